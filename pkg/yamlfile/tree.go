@@ -1,0 +1,166 @@
+package yamlfile
+
+import (
+	"regexp"
+
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
+)
+
+// parse returns the file's value. With a lookup, it expands variables.
+func parse(name string, src []byte, lookup func(string) (string, bool)) (*node, error) {
+	text, err := Text(name, src)
+	if err != nil {
+		return nil, err
+	}
+	if lookup != nil {
+		text = mask(text)
+	}
+	body, err := document(name, text)
+	if err != nil {
+		return nil, err
+	}
+	b := builder{file: name, lookup: lookup, anchors: map[string]*node{}}
+	return b.build(body, 0)
+}
+
+// A builder turns the parser's syntax tree into nodes.
+type builder struct {
+	file    string
+	lookup  func(string) (string, bool)
+	anchors map[string]*node
+	aliased int
+}
+
+func (b *builder) build(from ast.Node, depth int) (*node, error) {
+	n := &node{file: b.file, line: 1, weight: 1}
+	if from == nil {
+		return n, nil
+	}
+	n.line = from.GetToken().Position.Line
+	if depth > maxDepth {
+		return nil, n.errorf("values are nested more than %d deep", maxDepth)
+	}
+	switch from := from.(type) {
+	case *ast.NullNode:
+		return n, nil
+	case *ast.MappingNode:
+		return n, b.fillMapping(n, from.Values, depth)
+	case *ast.MappingValueNode:
+		return n, b.fillMapping(n, []*ast.MappingValueNode{from}, depth)
+	case *ast.SequenceNode:
+		return n, b.fillList(n, from.Values, depth)
+	case *ast.AnchorNode:
+		anchored, err := b.build(from.Value, depth)
+		b.anchors[from.Name.GetToken().Value] = anchored
+		return anchored, err
+	case *ast.AliasNode:
+		return n, b.fillAlias(n, from.Value.GetToken().Value)
+	case *ast.TagNode:
+		tagged, err := b.build(from.Value, depth)
+		if err == nil {
+			tagged.quoted = true
+		}
+		return tagged, err
+	case *ast.LiteralNode:
+		return n, b.fillScalar(n, from.Value.Value, true)
+	case ast.ScalarNode:
+		t := from.GetToken()
+		return n, b.fillScalar(n, t.Value, t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType)
+	}
+	return nil, n.errorf("a value that starts with %q must be put in quotes", from.GetToken().Value)
+}
+
+func (b *builder) fillScalar(n *node, text string, quoted bool) error {
+	n.shape, n.text, n.written, n.quoted, n.weight = scalar, text, text, quoted, 1+len(text)
+	if b.lookup == nil {
+		return nil
+	}
+	return n.expand(b.lookup)
+}
+
+func (b *builder) fillAlias(n *node, name string) error {
+	anchored := b.anchors[name]
+	if anchored == nil {
+		return n.errorf("a value that starts with * must be put in quotes, unless it repeats an earlier value marked with &")
+	}
+	if b.aliased += anchored.weight; b.aliased > maxAliased {
+		return n.errorf("the values repeated with * add up to more than %d MiB", maxAliased>>20)
+	}
+	line := n.line
+	*n = *anchored
+	n.line = line
+	return nil
+}
+
+func (b *builder) fillList(n *node, items []ast.Node, depth int) error {
+	n.shape = list
+	for _, from := range items {
+		item, err := b.build(from, depth+1)
+		if err != nil {
+			return err
+		}
+		n.items = append(n.items, item)
+		n.weight += item.weight
+	}
+	return nil
+}
+
+// afterComma matches what is left of 50,000.00 or 9,95 once { } has split it at the comma.
+var afterComma = regexp.MustCompile(`^[0-9.]+$`)
+
+func (b *builder) fillMapping(n *node, pairs []*ast.MappingValueNode, depth int) error {
+	n.shape, n.index = mapping, make(map[string]int, len(pairs))
+	var merged []*node
+	for _, pair := range pairs {
+		value, err := b.build(pair.Value, depth+1)
+		if err != nil {
+			return err
+		}
+		written := pair.Key.GetToken()
+		key := unmask(written.Value)
+		value.line = written.Position.Line
+		switch pair.Key.(type) {
+		case *ast.MergeKeyNode:
+			merged = append(merged, value)
+			continue
+		case *ast.MappingKeyNode, *ast.AnchorNode, *ast.AliasNode, *ast.TagNode, *ast.LiteralNode:
+			return value.errorf("a key that starts with %q must be put in quotes", key)
+		}
+		if first, twice := n.index[key]; twice {
+			return value.errorf("%q is written twice, here and on line %d: keep one", key, n.items[first].line)
+		}
+		if pair.Value.GetToken().Type == token.ImplicitNullType && afterComma.MatchString(key) {
+			return value.errorf("a comma splits a number here: write it with a decimal point and no separators, such as 50000.00")
+		}
+		n.add(key, value)
+	}
+	return n.merge(merged)
+}
+
+func (n *node) add(key string, value *node) {
+	n.index[key] = len(n.keys)
+	n.keys, n.items = append(n.keys, key), append(n.items, value)
+	n.weight += len(key) + value.weight
+}
+
+// merge adds the keys after << that n does not have yet.
+func (n *node) merge(sources []*node) error {
+	for _, source := range sources {
+		switch source.shape {
+		case list:
+			if err := n.merge(source.items); err != nil {
+				return err
+			}
+		case mapping:
+			for i, key := range source.keys {
+				if _, has := n.index[key]; !has {
+					n.add(key, source.items[i])
+				}
+			}
+		default:
+			return source.errorf("<< must be followed by keys and their values, such as *defaults")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,179 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/paraph/paraph/pkg/action"
+)
+
+const maxToolPages = 100
+
+// An mcpTarget keeps one link to an MCP server, and makes another when that one has ended.
+type mcpTarget struct {
+	config Config
+	dir    string
+	// web has the credentials, and carries the messages if the server has a URL.
+	web *client
+
+	guard  *semaphore.Weighted
+	link   *link
+	closed bool
+}
+
+func newMCPTarget(config Config, dir string) (*mcpTarget, error) {
+	web, err := newClient(config, config.Credentials, dir, Write)
+	if err != nil {
+		return nil, fmt.Errorf("credentials: %w", err)
+	}
+	return &mcpTarget{config: config, dir: dir, web: web, guard: semaphore.NewWeighted(1)}, nil
+}
+
+func (t *mcpTarget) connect(ctx context.Context) (*link, error) {
+	if err := t.guard.Acquire(ctx, 1); err != nil {
+		return nil, errors.New("the MCP server did not start in time")
+	}
+	defer t.guard.Release(1)
+	if t.closed {
+		return nil, errors.New("the targets are closed")
+	}
+	if t.link != nil && !t.link.ended.Load() {
+		return t.link, nil
+	}
+	var err error
+	t.link, err = dial(ctx, t)
+	return t.link, err
+}
+
+func (t *mcpTarget) close() {
+	_ = t.guard.Acquire(context.Background(), 1)
+	defer t.guard.Release(1)
+	if t.closed = true; t.link != nil {
+		t.link.Close()
+	}
+	t.web.transport.CloseIdleConnections()
+}
+
+func (t *mcpTarget) do(ctx context.Context, run Run, values action.Values, traceparent string) Reply {
+	arguments, err := run.Payload(values)
+	if err != nil {
+		return unbuildable(err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, t.config.CallTimeout())
+	defer cancel()
+	l, err := t.connect(ctx)
+	if err != nil {
+		return Reply{Outcome: NotSent, Detail: err.Error()}
+	}
+	meta := mcp.Meta{"paraph/operation": values.Operation}
+	if traceparent != "" {
+		meta["traceparent"] = traceparent
+	}
+	seen, err := l.observe(ctx, func(ctx context.Context) error {
+		_, err := l.session.CallTool(ctx, &mcp.CallToolParams{Meta: meta, Name: run.Tool, Arguments: stdjson.RawMessage(arguments)})
+		return err
+	})
+	if seen.result == nil {
+		return l.failure(seen, cmp.Or(err, errors.New("the answer has no result")))
+	}
+	return t.judge(seen)
+}
+
+// judge reads a tool's result, and keeps it as the server wrote it.
+func (t *mcpTarget) judge(seen observation) Reply {
+	reply := Reply{Outcome: Done, Body: seen.secrets.json(seen.result)}
+	failed, _ := action.Field(seen.result, "isError")
+	kind, _ := action.Field(seen.result, "resultType")
+	switch {
+	case string(failed) == "true":
+		reply.Outcome, reply.Detail = Refused, "the tool reported an error"
+	case seen.result.Kind() != '{' || (kind != nil && action.Text(kind) != "complete"):
+		reply.Outcome, reply.Detail = Uncertain, "the tool did not finish: it asked for more input, which Paraph does not give"
+	}
+	if limit := t.config.MaxResponse(); len(reply.Body) > limit {
+		reply.Body = nil
+		reply.Detail = cmp.Or(reply.Detail, "the tool answered") + fmt.Sprintf(", but its result is over max_response_bytes (%d) and was not kept", limit)
+	}
+	return reply
+}
+
+// failure says what is known of a call that has no result.
+func (l *link) failure(seen observation, err error) Reply {
+	reply := failure(seen.sent, err, seen.secrets)
+	reply.Status = seen.status
+	switch {
+	case errors.Is(err, mcp.ErrSessionMissing) && seen.status == http.StatusNotFound:
+		l.ended.Store(true)
+		reply.Outcome = Busy
+	case seen.tokenRejected:
+		reply.Outcome = Busy
+	case seen.status >= http.StatusMultipleChoices:
+		reply.Outcome, reply.RetryAfter = outcomeOf(seen.status), retryAfter(seen.retryAfter, time.Now())
+	case seen.refusal != nil && turnedAway(seen.refusal.Code):
+		reply.Outcome = Refused
+	}
+	return reply
+}
+
+// turnedAway reports whether a JSON-RPC error says that the tool never ran.
+func turnedAway(code int64) bool {
+	return code == jsonrpc.CodeParseError || code == jsonrpc.CodeInvalidRequest ||
+		code == jsonrpc.CodeMethodNotFound || code == jsonrpc.CodeInvalidParams
+}
+
+func (t *mcpTarget) tools(ctx context.Context) ([]Tool, error) {
+	ctx, cancel := context.WithTimeout(ctx, t.config.CallTimeout())
+	defer cancel()
+	l, err := t.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var all []Tool
+	cursor := ""
+	for range maxToolPages {
+		raw, err := l.toolPage(ctx, cursor)
+		if err != nil {
+			return nil, err
+		}
+		var page struct {
+			Tools []Tool `json:"tools"`
+			Next  string `json:"nextCursor"`
+		}
+		if err := json.Unmarshal(raw, &page); err != nil {
+			return nil, fmt.Errorf("reading the list of tools: %w", err)
+		}
+		if all, cursor = append(all, page.Tools...), page.Next; cursor == "" {
+			return all, nil
+		}
+	}
+	return nil, fmt.Errorf("the list of tools goes on after %d pages", maxToolPages)
+}
+
+// toolPage returns one page of the list. The SDK asks the server only when the time that it allowed for keeping
+// the page is over.
+func (l *link) toolPage(ctx context.Context, cursor string) (jsontext.Value, error) {
+	seen, err := l.observe(ctx, func(ctx context.Context) error {
+		_, err := l.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+		return err
+	})
+	if err != nil {
+		return nil, errors.New(l.failure(seen, err).Detail)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if seen.result != nil {
+		l.pages[cursor] = seen.secrets.json(seen.result)
+	}
+	return l.pages[cursor], nil
+}

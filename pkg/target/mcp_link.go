@@ -1,0 +1,192 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// A link is one session with an MCP server. It sits between the SDK and its transport, because the SDK says neither
+// whether a failed call was sent nor what a result's numbers were before they became floats.
+type link struct {
+	mcp.Connection
+	target  *mcpTarget
+	inner   mcp.Transport
+	session *mcp.ClientSession
+	ended   atomic.Bool
+
+	mu      sync.Mutex
+	version string
+	waiting map[jsonrpc.ID]*observation
+	pages   map[string]jsontext.Value
+}
+
+// An observation is what the link saw of one request. The link's mutex guards it.
+type observation struct {
+	id      jsonrpc.ID
+	sent    bool
+	secrets secrets
+	result  jsontext.Value
+	refusal *jsonrpc.Error
+
+	status        int
+	retryAfter    string
+	tokenRejected bool
+}
+
+type (
+	// observerKey holds the observation for the request that the SDK is about to make.
+	observerKey struct{}
+	// postKey holds the observation while that request, and no other message, is being written.
+	postKey struct{}
+)
+
+func dial(ctx context.Context, t *mcpTarget) (*link, error) {
+	l := &link{target: t, waiting: map[jsonrpc.ID]*observation{}, pages: map[string]jsontext.Value{}}
+	var stderr tail
+	if l.overHTTP() {
+		l.inner = &mcp.StreamableClientTransport{
+			Endpoint: t.config.MCP.URL, HTTPClient: &http.Client{Transport: l, CheckRedirect: noRedirects}, DisableStandaloneSSE: true,
+		}
+	} else {
+		l.inner = program(t.config, t.dir, &stderr)
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "paraph", Version: "1"}, &mcp.ClientOptions{
+		// No roots: a file server would take them in place of the folders that the operator gave it.
+		Capabilities: &mcp.ClientCapabilities{},
+		// Otherwise the SDK repeats a call whose result asks for input.
+		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
+	})
+	session, err := client.Connect(ctx, l, nil)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the MCP server: %s%s", t.web.known().hide(describe(err)), stderr.quote(t.web.secrets))
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.session, l.version = session, session.InitializeResult().ProtocolVersion
+	return l, nil
+}
+
+func (l *link) overHTTP() bool { return l.target.config.MCP.URL != "" }
+
+// observe runs one request of the SDK, and returns what became of it.
+func (l *link) observe(ctx context.Context, request func(context.Context) error) (observation, error) {
+	seen := &observation{secrets: l.target.web.secrets}
+	err := request(context.WithValue(ctx, observerKey{}, seen))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.waiting, seen.id)
+	return *seen, err
+}
+
+// Connect implements mcp.Transport.
+func (l *link) Connect(ctx context.Context) (_ mcp.Connection, err error) {
+	l.Connection, err = l.inner.Connect(ctx)
+	return l, err
+}
+
+// Write implements mcp.Connection.
+func (l *link) Write(ctx context.Context, message jsonrpc.Message) error {
+	seen, _ := ctx.Value(observerKey{}).(*observation)
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && seen != nil {
+		if l.ended.Load() {
+			return mcp.ErrConnectionClosed
+		}
+		l.mu.Lock()
+		l.waiting[request.ID], seen.id, seen.sent = seen, request.ID, !l.overHTTP()
+		l.mu.Unlock()
+		ctx = context.WithValue(ctx, postKey{}, seen)
+	}
+	if !l.overHTTP() {
+		// Only closing ends a write to a program that has stopped reading.
+		defer context.AfterFunc(ctx, func() { l.Close() })()
+	}
+	return l.Connection.Write(ctx, message)
+}
+
+// Read implements mcp.Connection.
+func (l *link) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := l.Connection.Read(ctx)
+	if err != nil {
+		l.ended.Store(true)
+	}
+	if response, ok := message.(*jsonrpc.Response); ok {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if seen := l.waiting[response.ID]; seen != nil && response.Error == nil {
+			seen.result = jsontext.Value(response.Result)
+		} else if seen != nil {
+			seen.refusal, _ = errors.AsType[*jsonrpc.Error](response.Error)
+		}
+	}
+	return message, err
+}
+
+// Close implements mcp.Connection.
+func (l *link) Close() error {
+	l.ended.Store(true)
+	return l.Connection.Close()
+}
+
+// RoundTrip implements http.RoundTripper: it adds the credentials, and lets each request out at most once.
+func (l *link) RoundTrip(original *http.Request) (*http.Response, error) {
+	web := l.target.web
+	var try attempt
+	request := original.Clone(try.watch(original.Context()))
+	l.addHeaders(request.Header)
+	secret, reject, err := web.authorize(original.Context(), request.Header)
+	var response *http.Response
+	if err == nil {
+		response, err = web.transport.RoundTrip(request)
+	}
+	rejected := err == nil && response.StatusCode == http.StatusUnauthorized && reject != nil
+	if rejected {
+		reject()
+	}
+	if seen, ok := original.Context().Value(postKey{}).(*observation); ok && original.Method == http.MethodPost {
+		l.mu.Lock()
+		if seen.sent, seen.secrets, seen.tokenRejected = err == nil || try.sent(), secret, rejected; err == nil {
+			seen.status, seen.retryAfter = response.StatusCode, response.Header.Get("Retry-After")
+		}
+		l.mu.Unlock()
+	}
+	if err != nil {
+		try.cancel(nil)
+		return nil, err
+	}
+	response.Body = watchedBody{http.MaxBytesReader(nil, response.Body, mcp.DefaultMaxLineLength), try.cancel}
+	return response, nil
+}
+
+// addHeaders fills in what the SDK left unset. It cannot tell a wrapped connection the negotiated version.
+func (l *link) addHeaders(header http.Header) {
+	for name, values := range l.target.web.header {
+		if header[name] == nil {
+			header[name] = values
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if header.Get("Mcp-Protocol-Version") == "" && l.version != "" {
+		header.Set("Mcp-Protocol-Version", l.version)
+	}
+}
+
+// A watchedBody ends its attempt when it is closed.
+type watchedBody struct {
+	io.ReadCloser
+	cancel context.CancelCauseFunc
+}
+
+func (b watchedBody) Close() error {
+	defer b.cancel(nil)
+	return b.ReadCloser.Close()
+}

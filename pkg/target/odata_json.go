@@ -1,0 +1,160 @@
+package target
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/paraph/paraph/pkg/action"
+	"github.com/paraph/paraph/pkg/visible"
+)
+
+// fromOData turns an OData V2 answer into plain JSON, and adds the words of an error to the detail.
+func fromOData(got answer) answer {
+	if got.Outcome != Done {
+		if text := errorText(got.Body); text != "" {
+			got.Detail += ": " + visible.Cut(text, 500)
+		}
+		switch got.Status {
+		case http.StatusPreconditionFailed:
+			got.Detail += " (the record has changed since its ETag was read)"
+		case http.StatusPreconditionRequired:
+			got.Detail += " (the call needs if_match in the policy)"
+		}
+		return got
+	}
+	if got.Body == nil {
+		return got
+	}
+	data, ok := action.Field(got.Body, "d")
+	if !ok && got.Body.Kind() == '"' {
+		got.Outcome, got.Detail = Uncertain, fmt.Sprintf("the target answered %d, but not in OData JSON: it may be a sign-in page", got.Status)
+		return got
+	} else if !ok {
+		data = got.Body
+	}
+	got.Body = plain(nil, data, got.header.Get("Etag"), action.MaxDepth)
+	return got
+}
+
+// plain appends value without OData's wrapping: a list is an array, a date is in RFC 3339, links that were not
+// expanded are left out, and an entity's ETag is its member "etag".
+func plain(out, value jsontext.Value, etag string, depth int) jsontext.Value {
+	if list, ok := action.Field(value, "results"); ok && list.Kind() == '[' {
+		value = list
+	}
+	kind := value.Kind()
+	if depth == 0 || (kind != '{' && kind != '[') {
+		return append(out, readDate(value)...)
+	}
+	out = append(out, byte(kind))
+	for name, member := range action.Members(value) {
+		switch {
+		case kind == '[':
+		case name == "__metadata":
+			tag, _ := action.Field(member, "etag")
+			etag = cmp.Or(action.Text(tag), etag)
+			continue
+		case name == "@odata.etag" || name == "etag":
+			etag = cmp.Or(etag, action.Text(member))
+			continue
+		case deferred(member):
+			continue
+		default:
+			out = append(append(out, quote(name)...), ':')
+		}
+		out = append(plain(out, member, "", depth-1), ',')
+	}
+	if kind == '{' && etag != "" {
+		out = append(append(out, `"etag":`...), quote(etag)...)
+	}
+	if out[len(out)-1] == ',' {
+		out = out[:len(out)-1]
+	}
+	return append(out, value[len(value)-1])
+}
+
+func deferred(value jsontext.Value) bool {
+	if value.Kind() != '{' {
+		return false
+	}
+	_, ok := action.Field(value, "__deferred")
+	return ok
+}
+
+// sapDate matches milliseconds since 1970. What follows them is an offset in minutes, and SAP sends only zero.
+var sapDate = regexp.MustCompile(`^"\\?/Date\((-?[0-9]{1,15})([+-]0{1,4})?\)\\?/"$`)
+
+func readDate(value jsontext.Value) jsontext.Value {
+	match := sapDate.FindSubmatch(value)
+	if match == nil {
+		return value
+	}
+	milliseconds, _ := strconv.ParseInt(string(match[1]), 10, 64)
+	return quote(time.UnixMilli(milliseconds).UTC().Format(time.RFC3339Nano))
+}
+
+// errorText returns the words of an error body: SAP Gateway's JSON or XML, or a flat {"message": ...}.
+func errorText(body jsontext.Value) string {
+	if body.Kind() == '"' {
+		var failure struct {
+			XMLName xml.Name `xml:"error"`
+			Message string   `xml:"message"`
+		}
+		if xml.Unmarshal([]byte(action.Text(body)), &failure) != nil {
+			return ""
+		}
+		return failure.Message
+	}
+	for _, path := range [][]string{{"error", "message", "value"}, {"error", "message"}, {"message"}} {
+		if text, _ := action.Field(body, path...); text.Kind() == '"' {
+			return action.Text(text)
+		}
+	}
+	return ""
+}
+
+// toOData writes a body as OData V2 wants it. Only 32-bit integers travel as JSON numbers.
+func toOData(body jsontext.Value, run Run) (jsontext.Value, error) {
+	var field string
+	return rewrite(body, func(scalar jsontext.Value, isKey bool) (jsontext.Value, error) {
+		text := action.Text(scalar)
+		_, notInt32 := strconv.ParseInt(text, 10, 32)
+		switch {
+		case isKey:
+			field = text
+		case scalar.Kind() == 'n':
+		case slices.Contains(run.Dates, field):
+			return writeDate(field, text)
+		case slices.Contains(run.Decimals, field) || (scalar.Kind() == '0' && notInt32 != nil):
+			number, _, err := apd.NewFromString(text)
+			if err != nil || number.Form != apd.Finite || max(number.Exponent, -number.Exponent) > 400 {
+				return nil, fmt.Errorf("%s is not a decimal number", field)
+			}
+			return quote(number.Text('f')), nil
+		}
+		return scalar, nil
+	})
+}
+
+// writeDate writes a day as an Edm.DateTime, and a time with its zone as an Edm.DateTimeOffset.
+func writeDate(field, text string) (jsontext.Value, error) {
+	layout, offset := time.DateOnly, ""
+	if strings.Contains(text, "T") {
+		layout, offset = time.RFC3339, "+0000"
+	}
+	at, err := time.Parse(layout, text)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a date such as 2026-03-31 or 2026-03-31T08:00:00Z", field)
+	}
+	return quote(fmt.Sprintf("/Date(%d%s)/", at.UnixMilli(), offset)), nil
+}

@@ -1,6 +1,9 @@
 package auditlog
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // A Fault is evidence that a log is not what was signed. It lies somewhere in entries First to Last.
 type Fault struct {
@@ -18,4 +21,13 @@ func (f *Fault) Error() string {
 		return fmt.Sprintf("entry %d: %s", f.First, f.Reason)
 	}
 	return fmt.Sprintf("entries %d to %d: %s", f.First, f.Last, f.Reason)
+}
+
+// ErrDamaged reports an audit stream that lacks a block or holds one that cannot be read.
+var ErrDamaged = errors.New("the audit stream is damaged")
+
+// IsTampering tells evidence against the log from a failure to read it.
+func IsTampering(err error) bool {
+	_, isFault := errors.AsType[*Fault](err)
+	return isFault || errors.Is(err, ErrDamaged)
 }

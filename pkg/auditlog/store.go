@@ -68,9 +68,6 @@ func (s *store) get(ctx context.Context, seq uint64) (stored, error) {
 	return parseMessage(msg)
 }
 
-// ErrDamaged reports an audit stream that lacks a block or holds one that cannot be read.
-var ErrDamaged = errors.New("the audit stream is damaged")
-
 func parseMessage(msg *jetstream.RawStreamMsg) (stored, error) {
 	if msg.Header.Get(blockHeader) == "" {
 		return stored{seq: msg.Sequence}, nil

@@ -1,0 +1,135 @@
+package auditlog
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/mod/sumdb/tlog"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const exportFormat = 1
+
+// A trailer is the last line of an export. It is the only checkpoint there, so that no part of an export is one too.
+type trailer struct {
+	Format int `json:"format"`
+	// Prev closes the chain, so that a change to the last entry can be named like any other.
+	Prev       tlog.Hash `json:"prev"`
+	Checkpoint string    `json:"checkpoint"`
+}
+
+// ErrEmpty reports a log that has no entry, and so no checkpoint.
+var ErrEmpty = errors.New("the audit log has no entries yet")
+
+// An Export is the log up to one checkpoint, ready to be written.
+type Export struct {
+	Checkpoint Checkpoint
+	reader     *Reader
+	head       stored
+}
+
+// Export fixes the end of an export at the latest checkpoint.
+func (r *Reader) Export(ctx context.Context) (*Export, error) {
+	head, err := r.head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if head.block == nil {
+		return nil, ErrEmpty
+	}
+	return &Export{head.checkpoint, r, head}, nil
+}
+
+// Write streams the export as JSON Lines: entry n on line n, then the checkpoint.
+func (e *Export) Write(ctx context.Context, w io.Writer) error {
+	var text []byte
+	for b, err := range e.reader.store.blocks(ctx, 1, e.head) {
+		if err == nil {
+			text, err = b.text()
+		}
+		if err == nil {
+			_, err = w.Write(text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	text = text[:len(text)-1]
+	last := text[bytes.LastIndexByte(text, '\n')+1:]
+	line, err := json.Marshal(trailer{exportFormat, tlog.RecordHash(last), e.Checkpoint.Note})
+	if err == nil {
+		_, err = w.Write(append(line, '\n'))
+	}
+	return err
+}
+
+// ReadExport calls fn with each entry of an export, and returns the checkpoint at its end. It checks the chain and the
+// root, so it fails on a file that was cut short or damaged, but no signature: that takes [Verify].
+//
+// The entry's memory is reused once fn returns. The event in it is not checked to be JSON. After fn fails it is not
+// called again, and its error is returned unless the export has a [Fault], which is then the likelier cause.
+func ReadExport(r io.Reader, fn func(Entry) error) (Checkpoint, error) {
+	return readExport(r, &chain{}, fn)
+}
+
+func readExport(r io.Reader, c *chain, fn func(Entry) error) (Checkpoint, error) {
+	lines := bufio.NewScanner(decodeText(r))
+	lines.Buffer(make([]byte, 2*blockBytes), MaxLine)
+	var (
+		end    *trailer
+		failed error
+	)
+	for lines.Scan() {
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) == 0 {
+			continue
+		}
+		next := c.size + 1
+		if end != nil {
+			return Checkpoint{}, fault(next, next, "the export goes on after its checkpoint")
+		}
+		entry, err := ParseEntry(line)
+		if err != nil {
+			if end, err = parseTrailer(next, line); err != nil {
+				return Checkpoint{}, cmp.Or(lines.Err(), err)
+			}
+			continue
+		}
+		if err := c.link(entry, line); err != nil {
+			return Checkpoint{}, err
+		}
+		if failed == nil {
+			failed = fn(entry)
+		}
+	}
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return Checkpoint{}, fault(c.size+1, c.size+1, "the line is longer than any entry")
+	} else if err != nil {
+		return Checkpoint{}, err
+	}
+	checkpoint, err := c.close(end)
+	return checkpoint, cmp.Or(err, failed)
+}
+
+// decodeText honours a byte-order mark, which a shell or an editor may have added.
+func decodeText(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+func parseTrailer(next uint64, line []byte) (*trailer, error) {
+	var t trailer
+	if json.Unmarshal(line, &t, json.RejectUnknownMembers(true)) != nil || t.Checkpoint == "" {
+		return nil, fault(next, next, "the line is neither an entry as Paraph wrote it nor a checkpoint")
+	}
+	if t.Format != exportFormat {
+		return nil, fmt.Errorf("the export has format %d, and this Paraph reads format %d", t.Format, exportFormat)
+	}
+	return &t, nil
+}

@@ -80,7 +80,7 @@ func ReadExport(r io.Reader, fn func(Entry) error) (Checkpoint, error) {
 }
 
 func readExport(r io.Reader, c *chain, fn func(Entry) error) (Checkpoint, error) {
-	lines := bufio.NewScanner(decodeText(r))
+	lines := bufio.NewScanner(DecodeText(r))
 	lines.Buffer(make([]byte, 2*blockBytes), MaxLine)
 	var (
 		end    *trailer
@@ -118,8 +118,8 @@ func readExport(r io.Reader, c *chain, fn func(Entry) error) (Checkpoint, error)
 	return checkpoint, cmp.Or(err, failed)
 }
 
-// decodeText honours a byte-order mark, which a shell or an editor may have added.
-func decodeText(r io.Reader) io.Reader {
+// DecodeText honours a byte-order mark, which a shell or an editor may have added.
+func DecodeText(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 

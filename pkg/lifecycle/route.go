@@ -1,5 +1,3 @@
-// Package lifecycle is the pure core: the events, the state they fold into, and the commands that yield them.
-// It does no I/O, and the clock is passed in.
 package lifecycle
 
 import (

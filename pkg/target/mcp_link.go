@@ -12,6 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/paraph/paraph/pkg/action"
 )
 
 // A link is one session with an MCP server. It sits between the SDK and its transport, because the SDK says neither
@@ -121,6 +123,11 @@ func (l *link) Read(ctx context.Context) (jsonrpc.Message, error) {
 	if response, ok := message.(*jsonrpc.Response); ok {
 		l.mu.Lock()
 		defer l.mu.Unlock()
+		if l.session == nil {
+			// The handshake's last message must already name the version.
+			version, _ := action.Field(jsontext.Value(response.Result), "protocolVersion")
+			l.version = action.Text(version)
+		}
 		if seen := l.waiting[response.ID]; seen != nil && response.Error == nil {
 			seen.result = jsontext.Value(response.Result)
 		} else if seen != nil {

@@ -6,6 +6,7 @@ import (
 	"html"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,12 +23,13 @@ const (
 // secrets are texts that must not leave this package, longest first.
 type secrets []string
 
-// with returns a copy that also has these values, as they are and as a URL or a page would quote them.
+// with returns a copy that also has these values, as they are and as an error, a URL or a page would quote them.
 func (s secrets) with(values ...string) secrets {
 	all := slices.Clone(s)
 	for _, value := range values {
 		if value != "" {
-			all = append(all, value, url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value))
+			quoted := strconv.Quote(value)
+			all = append(all, value, quoted[1:len(quoted)-1], url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value))
 		}
 	}
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })

@@ -1,0 +1,202 @@
+package erp
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	csrfHeader    = "X-Csrf-Token"
+	sessionCookie = "SAP_SESSIONID_STD_100"
+	contextCookie = "sap-usercontext"
+	about         = "This is Paraph's stand-in for an ERP. It is not an SAP system, and its orders are made up."
+)
+
+var (
+	address = regexp.MustCompile(`^` + Root + `/(\w+)/(\w*)(?:\((.*)\))?$`)
+	literal = regexp.MustCompile(`^'((?:[^']|'')*)'$`)
+)
+
+func (s *System) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Server", "paraph-erp-stand-in")
+	parts := address.FindStringSubmatch(r.URL.Path)
+	if parts == nil {
+		http.Error(w, about, http.StatusNotFound)
+		return
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
+	if err != nil {
+		fail(w, http.StatusBadRequest, "The body cannot be read")
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.admit(w, r) {
+		return
+	}
+	switch service, name, key := parts[1], parts[2], parts[3]; {
+	case !strings.Contains(r.Header.Get("Accept"), "application/json") && r.URL.Query().Get("$format") != "json":
+		fail(w, http.StatusNotAcceptable, "A real system would answer in Atom XML: ask for JSON")
+	case name == "":
+		reply(w, http.StatusOK, `{"d":{"About":%s}}`, quote(about))
+	case service == creditBlocks && name == releaseFunction:
+		s.release(w, r, body)
+	default:
+		s.serveEntity(w, r, service, name, key, body)
+	}
+}
+
+// admit checks the user and, for a write, the CSRF token with the cookies that came with it.
+func (s *System) admit(w http.ResponseWriter, r *http.Request) bool {
+	user, password, _ := r.BasicAuth()
+	if password == "" || password != s.Passwords[user] {
+		w.Header().Set("Www-Authenticate", `Basic realm="ERP stand-in"`)
+		http.Error(w, "Logon failed", http.StatusUnauthorized)
+		return false
+	}
+	if r.Method == http.MethodGet || r.Method == http.MethodHead {
+		if strings.EqualFold(r.Header.Get(csrfHeader), "Fetch") {
+			session, token := rand.Text(), rand.Text()
+			s.sessions[session] = token
+			w.Header().Set(csrfHeader, token)
+			http.SetCookie(w, &http.Cookie{Name: contextCookie, Value: "sap-client=100", Path: "/"})
+			http.SetCookie(w, &http.Cookie{Name: sessionCookie, Value: session, Path: "/", HttpOnly: true})
+		}
+		return true
+	}
+	session, err := r.Cookie(sessionCookie)
+	if token := r.Header.Get(csrfHeader); err != nil || token == "" || token != s.sessions[session.Value] || len(r.CookiesNamed(contextCookie)) == 0 {
+		w.Header().Set(csrfHeader, "Required")
+		http.Error(w, "CSRF token validation failed", http.StatusForbidden)
+		return false
+	}
+	if user != Writer {
+		fail(w, http.StatusForbidden, "User "+user+" has no authorization to change")
+	}
+	return user == Writer
+}
+
+func (s *System) serveEntity(w http.ResponseWriter, r *http.Request, service, set, written string, body []byte) {
+	key, quoted := unquote(written)
+	if set == "CreditAccount" {
+		key = s.accounts[key]
+	}
+	var order Order
+	stored := s.orders[key]
+	if stored != nil {
+		order = *stored
+	}
+	switch properties, known := entity(service, set, &order); {
+	case known && !quoted:
+		fail(w, http.StatusBadRequest, "Invalid key predicate: the key is a string in single quotes")
+	case stored == nil || properties == nil:
+		fail(w, http.StatusNotFound, fmt.Sprintf("Resource not found for segment '%s'", set))
+	case r.Method == http.MethodGet:
+		get(w, r, properties, order.etag())
+	case r.Method != http.MethodPatch && r.Method != "MERGE":
+		fail(w, http.StatusMethodNotAllowed, "The stand-in takes GET and PATCH here")
+	case r.Header.Get("If-Match") == "":
+		fail(w, http.StatusPreconditionRequired, `The request must be conditional: use the "If-Match" header`)
+	case r.Header.Get("If-Match") != order.etag() && r.Header.Get("If-Match") != "*":
+		fail(w, http.StatusPreconditionFailed, "Precondition failed")
+	case !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json"):
+		fail(w, http.StatusUnsupportedMediaType, "The body must be application/json")
+	default:
+		if err := patch(properties, body); err != nil {
+			fail(w, http.StatusBadRequest, err.Error())
+			return
+		}
+		s.commit(order, r, body)
+		w.WriteHeader(http.StatusNoContent)
+	}
+}
+
+func get(w http.ResponseWriter, r *http.Request, properties []property, etag string) {
+	selected := strings.FieldsFunc(r.URL.Query().Get("$select"), func(c rune) bool { return c == ',' })
+	for _, name := range selected {
+		if !slices.ContainsFunc(properties, func(p property) bool { return p.name == name }) {
+			fail(w, http.StatusNotFound, fmt.Sprintf("Resource not found for the segment '%s'", name))
+			return
+		}
+	}
+	var fields strings.Builder
+	for _, p := range properties {
+		value := string(quote(p.value))
+		if p.kind == edmDateTime && p.value == "" {
+			value = "null"
+		}
+		if len(selected) == 0 || slices.Contains(selected, p.name) {
+			// SAP writes the slashes of a date escaped.
+			fmt.Fprintf(&fields, `,"%s":%s`, p.name, strings.ReplaceAll(value, "/", `\/`))
+		}
+	}
+	w.Header().Set("Etag", etag)
+	reply(w, http.StatusOK, `{"d":{"__metadata":{"uri":%s,"etag":%s}%s}}`, quote("http://"+r.Host+r.URL.EscapedPath()), quote(etag), fields.String())
+}
+
+// release answers 200 whether or not it released the order; the message's type tells which.
+func (s *System) release(w http.ResponseWriter, r *http.Request, body []byte) {
+	parameters, _ := url.ParseQuery(r.URL.RawQuery)
+	number, quoted := unquote(parameters.Get("SalesDocument"))
+	category, alsoQuoted := unquote(parameters.Get("SDDocumentCategory"))
+	answer := func(kind, text string) {
+		reply(w, http.StatusOK, `{"d":{"%s":{"MessageType":"%s","Message":%s}}}`, releaseFunction, kind, quote(text))
+	}
+	switch order := s.orders[number]; {
+	case r.Method != http.MethodPost:
+		fail(w, http.StatusMethodNotAllowed, "The function import takes POST")
+	case !quoted || !alsoQuoted || len(body) > 0:
+		fail(w, http.StatusBadRequest, "SalesDocument and SDDocumentCategory are quoted strings in the query, and there is no body")
+	case order == nil || category != "C":
+		answer("E", "Sales document "+number+" does not exist")
+	case order.CreditStatus != "B":
+		answer("E", "Sales document "+number+" is not blocked for credit")
+	default:
+		released := *order
+		released.CreditStatus = "D"
+		s.commit(released, r, body)
+		answer("S", "Sales document "+number+" released")
+	}
+}
+
+func (s *System) commit(order Order, r *http.Request, body []byte) {
+	s.store(order)
+	write := Write{order.Number, r.Method, strings.TrimPrefix(r.RequestURI, Root), string(body), r.Header.Get("Idempotency-Key")}
+	s.writes = append(s.writes, write)
+	if s.OnWrite != nil {
+		s.OnWrite(write)
+	}
+}
+
+func unquote(written string) (string, bool) {
+	match := literal.FindStringSubmatch(written)
+	if match == nil {
+		return "", false
+	}
+	return strings.ReplaceAll(match[1], "''", "'"), true
+}
+
+func quote(text string) jsontext.Value {
+	quoted, _ := json.Marshal(text, jsontext.AllowInvalidUTF8(true))
+	return quoted
+}
+
+func reply(w http.ResponseWriter, status int, format string, args ...any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Dataserviceversion", "2.0")
+	w.WriteHeader(status)
+	fmt.Fprintf(w, format, args...)
+}
+
+func fail(w http.ResponseWriter, status int, message string) {
+	reply(w, status, `{"error":{"code":"STAND_IN/%d","message":{"lang":"en","value":%s}}}`, status, quote(message))
+}

@@ -1,0 +1,130 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
+)
+
+// errOvertaken means that another process appended first. Its events are applied, and the commands must run again.
+var errOvertaken = errors.New("another process appended first")
+
+const (
+	// attemptTimeout bounds the wait for one answer from NATS.
+	attemptTimeout = 2 * time.Second
+	retryPause     = 100 * time.Millisecond
+	// courtesy is the most that a writer waits after a commit while others are writing, so that none is starved.
+	courtesy = time.Millisecond
+)
+
+// append stores the staged records and commits them, or aborts them.
+//
+// If the outcome is in doubt, the stream decides: the records are stored if and only if the first of them stands at
+// its own sequence. Sending them again is safe, since the condition lets at most one copy in.
+func (b *Bus) append(ctx context.Context, records []Record) error {
+	if len(records) == 0 {
+		return b.confirmState(ctx)
+	}
+	err := b.publish(ctx, records)
+	if err == nil {
+		b.commit(records)
+		b.yield()
+		return nil
+	}
+	b.state.Abort()
+	first, last := records[0], records[len(records)-1]
+	for giveUp := time.Now().Add(patience); ; {
+		if b.catchUp(ctx, 0) != nil || b.seq() < first.Seq {
+			_ = b.catchUpWithLeader(ctx) // a failure shows again in the next publish
+		}
+		if b.seq() >= first.Seq {
+			return b.whoWon(ctx, first, last)
+		}
+		if ctx.Err() != nil || time.Now().After(giveUp) || b.Alone && !errors.Is(err, context.DeadlineExceeded) {
+			return err
+		}
+		if !conflict(err) {
+			time.Sleep(retryPause)
+		}
+		err = b.publish(ctx, records)
+	}
+}
+
+// whoWon says whether the records that were staged from first to last are the ones in the stream.
+func (b *Bus) whoWon(ctx context.Context, first, last Record) error {
+	stored, err := b.Event(ctx, first.Seq)
+	if err != nil {
+		return err
+	}
+	// An earlier round of this writer, given up for lost, has the same id at another time.
+	if stored.ID != first.ID || !stored.Time.Equal(first.Time) {
+		return errOvertaken
+	}
+	if b.seq() >= last.Seq {
+		return nil
+	}
+	return b.catchUp(ctx, last.Seq)
+}
+
+// confirmState makes sure that commands which emitted nothing saw the latest state.
+func (b *Bus) confirmState(ctx context.Context) error {
+	if b.Alone {
+		return nil
+	}
+	before := b.seq()
+	if err := b.catchUpWithLeader(ctx); err != nil {
+		return err
+	}
+	if b.seq() != before && !b.contact.retried {
+		b.contact.retried = true
+		return errOvertaken
+	}
+	b.contact.retried = false
+	return nil
+}
+
+func conflict(err error) bool {
+	const wrongLastSequenceInFlight = 10164
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || api.ErrorCode == wrongLastSequenceInFlight)
+}
+
+var structured = []string{event.ApplicationCloudEventsJSON}
+
+// publish sends the records, on the condition that the stream ends just before them.
+func (b *Bus) publish(ctx context.Context, records []Record) error {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	header := nats.Header{"Content-Type": structured}
+	messages := make([]*nats.Msg, len(records))
+	for i, r := range records {
+		messages[i] = &nats.Msg{Subject: r.NATSSubject, Data: r.Raw, Header: header}
+	}
+	messages[0].Header = nats.Header{
+		"Content-Type": structured, jetstream.ExpectedLastSeqHeader: {strconv.FormatUint(records[0].Seq-1, 10)},
+	}
+	var err error
+	if len(messages) == 1 {
+		_, err = b.js.PublishMsg(ctx, messages[0], jetstream.WithRetryAttempts(0))
+	} else {
+		_, err = jetstreamext.PublishMsgBatch(ctx, b.js, messages, jetstreamext.BatchFlowControl{AckTimeout: attemptTimeout})
+	}
+	if err == nil && !b.Alone {
+		_ = b.js.Conn().Publish(HintSubject, []byte(b.writer)) // the others also poll
+	}
+	return err
+}
+
+// yield gives other processes time to read this commit and append theirs.
+func (b *Bus) yield() {
+	if !b.Alone && time.Since(b.contact.othersWrote) < time.Second {
+		time.Sleep(courtesy/2 + rand.N(courtesy/2))
+	}
+}

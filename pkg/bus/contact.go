@@ -1,0 +1,93 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	pollInterval = 500 * time.Millisecond
+	// cutOffAfter is how long a process may go without an answer from the stream's leader and still be ready.
+	cutOffAfter = 3 * time.Second
+)
+
+// contact is what this process last heard of the working stream.
+type contact struct {
+	at          atomic.Pointer[time.Time]
+	first, last atomic.Uint64
+	// These belong to the goroutine that commits.
+	othersWrote time.Time
+	retried     bool
+}
+
+// info asks the stream's leader.
+func (b *Bus) info(ctx context.Context) (*jetstream.StreamInfo, error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	stream, err := b.js.Stream(ctx, Stream)
+	if err != nil {
+		return nil, fmt.Errorf("stream %s: %w", Stream, err)
+	}
+	info := stream.CachedInfo()
+	if cluster := info.Cluster; info.Config.Replicas > 1 && (cluster == nil || cluster.Leader == "") {
+		return nil, fmt.Errorf("stream %s has no leader", Stream)
+	}
+	b.contact.at.Store(new(time.Now()))
+	b.contact.first.Store(info.State.FirstSeq)
+	b.contact.last.Store(info.State.LastSeq)
+	return info, nil
+}
+
+// keepContact finds events whose hint was lost.
+func (b *Bus) keepContact(ctx context.Context) {
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-poll.C:
+			if _, err := b.info(ctx); err == nil && b.Lag() > 0 {
+				b.wakeReader()
+			}
+		}
+	}
+}
+
+// Lag returns by how many events this process was behind the stream when it last asked.
+func (b *Bus) Lag() uint64 {
+	last := b.contact.last.Load()
+	return last - min(last, b.Seq())
+}
+
+// Ready says why this process should get no traffic, or returns nil.
+func (b *Bus) Ready() error {
+	const farBehind = 50_000
+	if silence := time.Since(*b.contact.at.Load()); silence > cutOffAfter {
+		return fmt.Errorf("no answer from the working stream for %s", silence.Round(time.Second))
+	}
+	if b.Lag() > farBehind {
+		return errors.New("catching up with the working stream")
+	}
+	return nil
+}
+
+// Sync returns once this process has applied everything that any process had committed when it was called.
+func (b *Bus) Sync(ctx context.Context) error {
+	if b.Alone {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	info, err := b.info(ctx)
+	if err == nil && b.Seq() < info.State.LastSeq {
+		b.wakeReader()
+		err = b.WaitSeq(ctx, info.State.LastSeq)
+	}
+	return unavailable(err)
+}

@@ -1,0 +1,222 @@
+package bus
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
+
+	"github.com/paraph/paraph/pkg/lifecycle"
+)
+
+const (
+	readEvents = 2048
+	readBytes  = 4 << 20
+)
+
+// catchUp applies the events that follow the state: at least up to seq, and as many more as come with them.
+// Nothing may be staged.
+func (b *Bus) catchUp(ctx context.Context, seq uint64) error {
+	for {
+		records, err := b.read(ctx, b.seq()+1, seq)
+		if err != nil || len(records) == 0 {
+			return err
+		}
+		for _, r := range records {
+			b.state.Apply(r.Event)
+		}
+		b.commit(records)
+		b.contact.othersWrote = time.Now()
+		if b.seq() >= seq && len(records) < readEvents {
+			return nil
+		}
+	}
+}
+
+func (b *Bus) catchUpWithLeader(ctx context.Context) error {
+	info, err := b.info(ctx)
+	if err == nil && info.State.LastSeq > b.seq() {
+		err = b.catchUp(ctx, info.State.LastSeq)
+	}
+	return err
+}
+
+func (b *Bus) readOthers(ctx context.Context) {
+	if err := b.catchUp(ctx, b.contact.last.Load()); err != nil && ctx.Err() == nil {
+		b.Log.Warn("cannot read the working stream", "error", err)
+	}
+}
+
+func (b *Bus) wakeReader() {
+	select {
+	case b.nudge <- struct{}{}:
+	default:
+	}
+}
+
+// read returns some consecutive records that begin at from. known is a sequence that is known to be stored: if from
+// is not beyond it, read returns a record or an error.
+func (b *Bus) read(ctx context.Context, from, known uint64) ([]Record, error) {
+	records, passed, err := b.readDirect(ctx, from)
+	if len(records) > 0 || !passed && from > known {
+		return records, err
+	}
+	// The replica that answered is behind, the message is odd, or it has been trimmed.
+	record, err := b.readFromLeader(ctx, from)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return b.readAudited(ctx, from)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return []Record{record}, nil
+}
+
+// readDirect asks any replica for a run of messages. passed is set if it answered with something else.
+func (b *Bus) readDirect(ctx context.Context, from uint64) (records []Record, passed bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	messages, err := jetstreamext.GetBatch(ctx, b.js, Stream, readEvents, jetstreamext.GetBatchSeq(from), jetstreamext.GetBatchMaxBytes(readBytes))
+	if err != nil {
+		return nil, false, err
+	}
+	var stored []*jetstream.RawStreamMsg
+	for m, err := range messages {
+		// The server adds its headers to the publisher's, who could otherwise claim any subject.
+		if err != nil || m.Sequence != from+uint64(len(stored)) ||
+			len(m.Header.Values(jetstream.SubjectHeader)) != 1 || len(m.Header.Values(jetstream.SequenceHeader)) != 1 {
+			passed = err == nil
+			break
+		}
+		stored = append(stored, m)
+	}
+	records = make([]Record, len(stored))
+	for i, m := range stored {
+		records[i] = b.admit(m.Sequence, m.Subject, m.Data)
+	}
+	return records, passed, nil
+}
+
+// readFromLeader gets one message without parsing its headers, which a stray's may not survive.
+func (b *Bus) readFromLeader(ctx context.Context, seq uint64) (Record, error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	reply, err := b.js.Conn().RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+Stream, fmt.Appendf(nil, `{"seq":%d}`, seq))
+	if err != nil {
+		return Record{}, err
+	}
+	var answer struct {
+		Error   *jetstream.APIError `json:"error"`
+		Message struct {
+			Subject string `json:"subject"`
+			Data    []byte `json:"data"`
+		} `json:"message"`
+	}
+	if err := json.Unmarshal(reply.Data, &answer); err != nil {
+		return Record{}, err
+	}
+	if answer.Error != nil {
+		return Record{}, answer.Error
+	}
+	return b.admit(seq, answer.Message.Subject, answer.Message.Data), nil
+}
+
+func (b *Bus) admit(seq uint64, subject string, raw []byte) Record {
+	record, err := admit(seq, subject, raw)
+	if err != nil {
+		b.Log.Warn("set a stray message aside", "seq", seq, "subject", subject, "cause", err)
+	}
+	return record
+}
+
+var errEnough = errors.New("read enough")
+
+func (b *Bus) readAudited(ctx context.Context, from uint64) ([]Record, error) {
+	var records []Record
+	size := 0
+	err := b.audit.Read(ctx, from, func(seq uint64, raw []byte) error {
+		record, err := audited(seq, bytes.Clone(raw))
+		records, size = append(records, record), size+len(raw)
+		if err == nil && (len(records) == readEvents || size >= readBytes) {
+			return errEnough
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, errEnough) {
+		return nil, err
+	}
+	if len(records) == 0 {
+		return nil, fmt.Errorf("event %d is in neither the working stream nor the audit log", from)
+	}
+	return records, nil
+}
+
+func audited(seq uint64, raw []byte) (Record, error) {
+	if raw == nil {
+		return Record{Event: &lifecycle.Event{Seq: seq}}, nil
+	}
+	e, err := Decode(seq, raw)
+	if err != nil {
+		return Record{}, fmt.Errorf("audit entry %d: %w", seq, err)
+	}
+	return Record{Event: e, NATSSubject: e.Subject(), Raw: raw}, nil
+}
+
+// Event returns a committed event, however old.
+func (b *Bus) Event(ctx context.Context, seq uint64) (*lifecycle.Event, error) {
+	if record, ok := b.tail.get(seq); ok {
+		return record.Event, nil
+	}
+	if seq >= b.contact.first.Load() {
+		if record, err := b.readFromLeader(ctx, seq); !errors.Is(err, jetstream.ErrMsgNotFound) {
+			return record.Event, unavailable(err)
+		}
+	}
+	raw, err := b.audit.Event(ctx, seq)
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	record, err := audited(seq, raw)
+	return record.Event, err
+}
+
+// Events returns the committed events with these sequences, such as a proposal's Seqs.
+func (b *Bus) Events(ctx context.Context, seqs []uint64) ([]*lifecycle.Event, error) {
+	events := make([]*lifecycle.Event, len(seqs))
+	for i, seq := range seqs {
+		var err error
+		if events[i], err = b.Event(ctx, seq); err != nil {
+			return nil, err
+		}
+	}
+	return events, nil
+}
+
+// Content returns the actions and claims of a proposal's revision, from disk if they are large.
+func (b *Bus) Content(ctx context.Context, p *lifecycle.Proposal) (*lifecycle.Content, error) {
+	if p.Content != nil {
+		return p.Content, nil
+	}
+	e, err := b.Event(ctx, p.ContentSeq)
+	if err != nil {
+		return nil, err
+	}
+	version, ok := e.Version()
+	if !ok || version.Hash != p.ContentHash {
+		return nil, fmt.Errorf("event %d does not hold the content of proposal %s", p.ContentSeq, p.ID)
+	}
+	return &version.Content, nil
+}
+
+// unavailable gives a failure of the store the answer that callers get, and keeps its cause for the log.
+func unavailable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.Join(errUnreachable, err)
+}

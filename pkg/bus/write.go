@@ -1,0 +1,196 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/problem"
+)
+
+const (
+	queueLength = 4096
+	// A batch stays below JetStream's 1,000 messages.
+	batchEvents = 800
+	batchBytes  = 4 << 20
+	// MaxPayload is the least max_payload that a NATS server must have; maxEvent leaves room for the audit log's framing.
+	MaxPayload = 2 << 20
+	maxEvent   = MaxPayload - 64<<10
+	// patience is how long a caller waits for room in the queue, and a commit for an answer.
+	patience      = 5 * time.Second
+	sweepInterval = 30 * time.Second
+)
+
+var (
+	errBusy        = tryAgain("Paraph cannot record this now. Nothing was changed. Try again shortly.")
+	errUnconfirmed = tryAgain("Paraph's store did not confirm this, so it may or may not be recorded. Send the same request again shortly.")
+	errUnreachable = tryAgain("Paraph cannot reach its store. Try again shortly.")
+)
+
+func tryAgain(detail string) error {
+	p := problem.New(problem.Unavailable, "%s", detail)
+	p.RetryAfter = time.Second
+	return p
+}
+
+type request struct {
+	ctx     context.Context
+	service lifecycle.Service
+	command func(*lifecycle.Tx) error
+	err     error
+	done    chan struct{}
+}
+
+// Do runs a command as a service and returns once its events are on disk, all of them or none. The command runs on
+// the commit path, perhaps more than once: it must be quick, do no I/O, and only set variables for its caller.
+func (b *Bus) Do(ctx context.Context, service lifecycle.Service, command func(*lifecycle.Tx) error) error {
+	r := &request{ctx: ctx, service: service, command: command, done: make(chan struct{})}
+	select {
+	case b.requests <- r:
+	default:
+		select {
+		case b.requests <- r:
+		case <-time.After(patience):
+			return errBusy
+		case <-ctx.Done():
+			return errBusy
+		}
+	}
+	select {
+	case <-r.done:
+		return r.err
+	case <-b.ended:
+		return errUnconfirmed
+	}
+}
+
+// Change is Do for a command that returns the proposal it changed.
+func (b *Bus) Change(ctx context.Context, service lifecycle.Service, command func(*lifecycle.Tx) (*lifecycle.Proposal, error)) (*lifecycle.Proposal, error) {
+	var p *lifecycle.Proposal
+	err := b.Do(ctx, service, func(tx *lifecycle.Tx) (err error) {
+		p, err = command(tx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Emit records one event that needs no check.
+func (b *Bus) Emit(ctx context.Context, service lifecycle.Service, id lifecycle.ID, payload lifecycle.Payload) error {
+	return b.Do(ctx, service, func(tx *lifecycle.Tx) error {
+		tx.Emit(id, payload)
+		return nil
+	})
+}
+
+// write is the one goroutine that changes the state.
+func (b *Bus) write(ctx context.Context) {
+	sweep := time.NewTicker(sweepInterval)
+	defer sweep.Stop()
+	var queue []*request
+	for ctx.Err() == nil {
+		if len(queue) == 0 {
+			select {
+			case r := <-b.requests:
+				queue = append(queue, r)
+			case <-b.nudge:
+				b.readOthers(ctx)
+			case <-ctx.Done():
+			}
+		}
+		select {
+		case <-b.nudge:
+			b.readOthers(ctx)
+		case <-sweep.C:
+			b.mu.Lock()
+			b.state.Sweep(b.Now())
+			b.mu.Unlock()
+		default:
+		}
+		for len(queue) < queueLength && len(b.requests) > 0 {
+			queue = append(queue, <-b.requests)
+		}
+		if len(queue) > 0 {
+			queue = b.round(ctx, queue)
+		}
+	}
+}
+
+// round commits the front of the queue and returns what remains. No answer, not even a refusal, is given before the
+// state that it rests on is on disk.
+func (b *Bus) round(ctx context.Context, queue []*request) []*request {
+	taken, records, torn := b.stage(queue)
+	if torn {
+		b.state.Abort()
+		answer(queue[taken-1 : taken])
+		return slices.Delete(queue, taken-1, taken)
+	}
+	switch err := b.append(ctx, records); {
+	case errors.Is(err, errOvertaken):
+		return queue
+	case err != nil:
+		b.Log.Error("cannot commit", "events", len(records), "error", err)
+		for i, r := range queue {
+			if r.err = errBusy; i < taken && len(records) > 0 {
+				r.err = errUnconfirmed
+			}
+		}
+		taken = len(queue)
+	}
+	answer(queue[:taken])
+	return slices.Delete(queue, 0, taken)
+}
+
+func answer(requests []*request) {
+	for _, r := range requests {
+		close(r.done)
+	}
+}
+
+// stage runs commands until a commit is full. If the last one taken is torn, nothing that is staged may be kept.
+func (b *Bus) stage(queue []*request) (taken int, records []Record, torn bool) {
+	origin := lifecycle.Origin{Writer: b.writer, Now: b.Now()}
+	limit, size := batchEvents, 0
+	if len(queue) < b.batchFrom {
+		limit = 1
+	}
+	for _, r := range queue {
+		if len(records) >= limit || size >= batchBytes {
+			break
+		}
+		taken++
+		if r.ctx.Err() != nil {
+			r.err = errBusy
+			continue
+		}
+		origin.Service, origin.Trace = r.service, Trace(r.ctx)
+		var events []*lifecycle.Event
+		if events, r.err = b.state.Run(origin, r.command); errors.Is(r.err, lifecycle.ErrTorn) {
+			return taken, nil, true
+		}
+		for _, e := range events {
+			var record Record
+			if record, r.err = b.record(e); r.err != nil {
+				return taken, nil, true
+			}
+			records, size = append(records, record), size+len(record.Raw)
+		}
+	}
+	return taken, records, false
+}
+
+func (b *Bus) record(e *lifecycle.Event) (Record, error) {
+	if t := e.Type(); !t.Allows(e.Source) || e.Proposal != "" && !e.Proposal.Valid() {
+		return Record{}, fmt.Errorf("the %s service cannot publish %s about %q", e.Source, t.Name, e.Proposal)
+	}
+	raw, err := Encode(e)
+	if limit := min(maxEvent, int(b.js.Conn().MaxPayload())-(MaxPayload-maxEvent)); err == nil && limit > 0 && len(raw) > limit {
+		err = problem.New(problem.TooLarge, "This makes an event of %d bytes, and the most is %d.", len(raw), limit)
+	}
+	return Record{Event: e, NATSSubject: e.Subject(), Raw: raw}, err
+}

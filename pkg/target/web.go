@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -115,7 +116,7 @@ func (t *webTarget) build(run Run, values action.Values, traceparent string) (*h
 	}
 	if run.IfMatch != "" {
 		tag, err := values.Expand(run.IfMatch, verbatim)
-		if err != nil || !oneETag(tag) {
+		if err != nil || !oneETag.MatchString(tag) {
 			return nil, fmt.Errorf("if_match: %w", cmp.Or(err, errors.New("the value is not one ETag")))
 		}
 		request.Header["If-Match"] = []string{tag}
@@ -123,15 +124,9 @@ func (t *webTarget) build(run Run, values action.Values, traceparent string) (*h
 	return request, nil
 }
 
-// oneETag reports whether an If-Match value names one version, and so is neither * nor a list.
-func oneETag(tag string) bool {
-	tag = strings.TrimSpace(tag)
-	if _, inner, quoted := strings.Cut(tag, `"`); quoted {
-		return strings.Index(inner, `"`) == len(inner)-1 && (tag[0] == '"' || strings.HasPrefix(tag, `W/"`)) &&
-			!strings.ContainsFunc(tag, unicode.IsControl)
-	}
-	return tag != "" && !strings.ContainsAny(tag, "*,") && !strings.ContainsFunc(tag, unicode.IsControl)
-}
+// oneETag matches an If-Match value that names one version, and so is neither * nor a list. It asks no more, since
+// servers bend the syntax of their tags.
+var oneETag = regexp.MustCompile(`^[^"*,\pC]*("[^"\pC]*"|[^"*,\pC ])$`)
 
 func (t *webTarget) find(ctx context.Context, lookup *Lookup, values action.Values) (jsontext.Value, bool, error) {
 	result, _, err := t.get(ctx, lookup.Get, values)

@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -83,7 +82,7 @@ func TestCredentialsThatTheTargetEchoesAreHidden(t *testing.T) {
 
 func TestAShortPasswordDoesNotGarbleAnswers(t *testing.T) {
 	config := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, `{"limit":"1000","n":100,"echo":"pw=100"}`)
+		fmt.Fprint(w, `{"limit":"1000","n":100,"echo":"pw=100"}`)
 	})
 	config.ReadCredentials = &target.Credentials{Basic: &target.Basic{User: "u", Password: "100"}}
 	value, _, _ := open(t, config, target.Read).Read(t.Context(), target.Call{Target: "t", Get: "/"}, values(`{}`))
@@ -105,7 +104,7 @@ func TestAnOAuthTokenIsKeptUntilTheTargetRejectsIt(t *testing.T) {
 		case token != fmt.Sprint("Bearer access-token-", revoked.Load()+1):
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
-			io.WriteString(w, token)
+			fmt.Fprint(w, token)
 		}
 	})
 	oauth := &target.OAuth{TokenURL: config.HTTP.URL + "/token", ClientID: "paraph", ClientSecret: "client-secret"}

@@ -2,6 +2,7 @@ package target_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -69,7 +70,7 @@ func want(t testing.TB, reply target.Reply, outcome target.Outcome, detail strin
 func TestACallCarriesExactlyItsArgumentsAndItsOperationID(t *testing.T) {
 	config := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		io.WriteString(w, strings.Join([]string{r.Method, r.RequestURI, r.Header.Get("Idempotency-Key"), r.Header.Get("Traceparent"), string(body)}, " "))
+		fmt.Fprint(w, strings.Join([]string{r.Method, r.RequestURI, r.Header.Get("Idempotency-Key"), r.Header.Get("Traceparent"), string(body)}, " "))
 	})
 	config.HTTP.URL += "/v2/?tenant=7"
 	set := open(t, config, target.Write)
@@ -170,7 +171,7 @@ func TestATimeOutIsUncertainOnlyOnceTheCallHasLeft(t *testing.T) {
 }
 
 func TestConnectionsAreKeptAlive(t *testing.T) {
-	set := open(t, serve(t, func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.RemoteAddr) }), target.Write)
+	set := open(t, serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RemoteAddr) }), target.Write)
 	peers := map[string]bool{}
 	for range 50 {
 		peers[string(set.Do(t.Context(), refund, values(refundArgs), "").Body)] = true
@@ -184,7 +185,7 @@ func TestAnAnswerThatCannotBeKeptStillSaysDoneButIsNoFact(t *testing.T) {
 	config := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/broken" {
 			w.Header().Set("Content-Length", "50")
-			io.WriteString(w, "12")
+			fmt.Fprint(w, "12")
 			return
 		}
 		for err := error(nil); err == nil; {
@@ -204,7 +205,7 @@ func TestAnAnswerThatCannotBeKeptStillSaysDoneButIsNoFact(t *testing.T) {
 }
 
 func TestNoTextChangesTheStructureOfAURL(t *testing.T) {
-	set := open(t, serve(t, func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.RequestURI) }), target.Write)
+	set := open(t, serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RequestURI) }), target.Write)
 	pieces := rapid.SampledFrom([]string{".", "..", "/", `\`, "?", "#", "&", "=", "%", "%2e", ";", "+", " ", "\r\n", "{v}", "é", "a", "@", "'"})
 	rapid.Check(t, func(rt *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(pieces, 0, 5).Draw(rt, "text"), "")
@@ -251,7 +252,7 @@ func TestALookupFindsOnlyWhatProvesTheCall(t *testing.T) {
 		if answer.Load() == "" {
 			http.NotFound(w, r)
 		}
-		io.WriteString(w, answer.Load().(string))
+		fmt.Fprint(w, answer.Load().(string))
 	}), target.Write)
 	byID := run(`"post":"/r","lookup":{"get":"/r/{operation}"}`)
 	bySearch := run(`"post":"/r","lookup":{"get":"/r?key={operation}","expect":{"data.0.key":"{operation}","data.0.amount":"{amount}"}}`)
@@ -274,7 +275,7 @@ func TestALookupFindsOnlyWhatProvesTheCall(t *testing.T) {
 }
 
 func BenchmarkDo(b *testing.B) {
-	set := open(b, serve(b, func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, `{"id":"r-1"}`) }), target.Write)
+	set := open(b, serve(b, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"id":"r-1"}`) }), target.Write)
 	b.ReportAllocs()
 	for b.Loop() {
 		want(b, set.Do(b.Context(), refund, values(refundArgs), ""), target.Done, "")

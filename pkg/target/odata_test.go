@@ -1,7 +1,7 @@
 package target_test
 
 import (
-	"io"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -95,7 +95,7 @@ func TestDecimalsAndDatesTravelInODataForm(t *testing.T) {
 
 func TestAFactIsPlainJSON(t *testing.T) {
 	set := openOData(t, func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, `{"d": {"results": [{"__metadata": {"uri": "u", "etag": "W/\"1\""}, "Net": "0.10", "Id": 9007199254740993,
+		fmt.Fprint(w, `{"d": {"results": [{"__metadata": {"uri": "u", "etag": "W/\"1\""}, "Net": "0.10", "Id": 9007199254740993,
 			"Born": "\/Date(-86400000)\/", "At": "/Date(1500+0000)/", "to_Text": {"__deferred": {"uri": "u"}}, "to_Item": {"results": [{}]}}]}}`)
 	}, nil)
 	value, _, err := set.Read(t.Context(), target.Call{Target: "t", Get: "/S/E?$filter=A eq '{a}'"}, values(`{"a":"x"}`))
@@ -112,7 +112,7 @@ func TestAFunctionImportIsJudgedByItsMessageAndByReadingBack(t *testing.T) {
 
 	set = openOData(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
-			io.WriteString(w, `{"d":{"MessageType":"W","Message":"A credit decision is open"}}`)
+			fmt.Fprint(w, `{"d":{"MessageType":"W","Message":"A credit decision is open"}}`)
 			return
 		}
 		system.ServeHTTP(w, r)
@@ -152,7 +152,7 @@ func TestEachFormOfErrorBodyGivesItsWords(t *testing.T) {
 }
 
 func TestASignInPageIsNeitherAFactNorASuccess(t *testing.T) {
-	set := openOData(t, func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "<html>Sign in</html>") }, nil)
+	set := openOData(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in</html>") }, nil)
 	want(t, set.Do(t.Context(), run(`"post":"/S/E"`), values(`{}`), ""), target.Uncertain, "sign-in page")
 	if _, _, err := set.Read(t.Context(), target.Call{Target: "t", Get: "/S/E"}, values(`{}`)); err == nil {
 		t.Error("the page became a fact")

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -21,6 +22,8 @@ type Job struct {
 	Lane func(*lifecycle.Proposal) (name string, width int)
 	// Do never runs twice at once for one proposal. If it leaves the proposal due, it runs again after a pause.
 	Do func(context.Context, *lifecycle.Proposal) error
+	// LongestPause caps that pause, which doubles from 20 ms. The default is 5 s.
+	LongestPause time.Duration
 }
 
 // Work runs a job until ctx ends, and returns when no Do is running.
@@ -175,7 +178,7 @@ func (s *scheduler) do(p *lifecycle.Proposal) {
 
 // finish considers a task again, after a growing pause if the proposal is as it was.
 func (s *scheduler) finish(id lifecycle.ID, was *lifecycle.Proposal) {
-	const shortest, doublings = 20 * time.Millisecond, 7
+	const shortest, doublings = 20 * time.Millisecond, 20
 	t, p := s.tasks[id], s.bus.Get(id)
 	t.active = false
 	if p != was {
@@ -184,5 +187,5 @@ func (s *scheduler) finish(id lifecycle.ID, was *lifecycle.Proposal) {
 		return
 	}
 	t.idle++
-	s.consider(id, p, shortest<<min(t.idle-1, doublings))
+	s.consider(id, p, min(shortest<<min(t.idle-1, doublings), cmp.Or(s.job.LongestPause, patience)))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/paraph/paraph/pkg/action"
+	"github.com/paraph/paraph/pkg/money"
 	"github.com/paraph/paraph/pkg/problem"
 )
 
@@ -172,6 +173,7 @@ func (tx *Tx) Approve(id ID, r *Reviewer, a Answer, sign Signer) (*Proposal, err
 type Rejected struct {
 	data
 	Decision `json:",inline"`
+	Amounts  []money.Amount `json:"amounts,omitempty"`
 	// The rejection is remembered under Matters until Until.
 	Matters Matters   `json:"matters,omitzero"`
 	Until   time.Time `json:"until,omitzero"`
@@ -195,7 +197,7 @@ func (tx *Tx) Reject(id ID, r *Reviewer, a Answer, content *Content) (*Proposal,
 	if p.Trial != nil {
 		return tx.judge(p, d), nil
 	}
-	rejected := &Rejected{Decision: d}
+	rejected := &Rejected{Decision: d, Amounts: p.Route.Amounts}
 	if p.Undoes == nil && p.Route.Terms.Remember > 0 {
 		rejected.Matters, rejected.Until = mattersOf(p, p.Route.Subjects, content.Actions), p.Route.Terms.Remember.After(tx.Now)
 	}

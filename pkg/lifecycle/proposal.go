@@ -256,6 +256,8 @@ type Trial struct {
 	Kind TrialKind `json:"kind"`
 	// Of is the real proposal that the trial was made from.
 	Of ID `json:"of"`
+	// First is the verdict that a second review checks; it is empty if the action ran alone.
+	First Verdict `json:"first,omitempty"`
 	// Exclude lists people who may not judge it.
 	Exclude []string `json:"exclude,omitempty"`
 	// Explanation tells the person, after the decision, what a drill had wrong.

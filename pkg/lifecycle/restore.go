@@ -1,11 +1,14 @@
 package lifecycle
 
+import "time"
+
 // Restored is the first event after a restore from a backup. It stops everything and voids every earlier token.
 type Restored struct {
 	data
 	// Origin is the log's name from here on. Checkpoint is the signed checkpoint of the log that was restored.
-	Origin     string `json:"origin"`
-	Checkpoint string `json:"checkpoint"`
+	Origin     string    `json:"origin"`
+	Checkpoint string    `json:"checkpoint"`
+	BackupTime time.Time `json:"backup_time"`
 }
 
 func (d *Restored) set(s *State, e *Event) {

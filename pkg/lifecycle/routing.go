@@ -16,9 +16,11 @@ func (p *Proposal) NeedsPerson() bool { return p.Asked || p.Undoes != nil || p.R
 type Routed struct {
 	data
 	Route    `json:",inline"`
-	Revision int         `json:"revision"`
-	Earlier  []Rejection `json:"earlier,omitempty"`
-	Token    *Token      `json:"token,omitempty"`
+	Revision int `json:"revision"`
+	// Again is set if the proposal has been routed before.
+	Again   bool        `json:"again,omitzero"`
+	Earlier []Rejection `json:"earlier,omitempty"`
+	Token   *Token      `json:"token,omitempty"`
 }
 
 func (d *Routed) leadsTo() Status {
@@ -71,7 +73,7 @@ func (tx *Tx) Route(seen *Proposal, content *Content, decide func(asked bool) Ro
 	if p.Status != StatusProposed {
 		return nil, p.TooLate()
 	}
-	routed := &Routed{Route: decide(p.NeedsPerson()), Revision: p.Revision}
+	routed := &Routed{Route: decide(p.NeedsPerson()), Revision: p.Revision, Again: p.RoutedAt != 0}
 	if routed.Mode != Deny && p.Undoes == nil {
 		tx.recallRejections(p, content, routed, decide)
 	}

@@ -55,16 +55,13 @@ type Standing struct {
 	Roles []Role
 }
 
-// usable returns those of the held roles that count for the proposal.
+// usable returns those of the held roles that count for the proposal, the escalation role last.
 func (p *Proposal) usable(held []Role) []Role {
 	var roles []Role
-	for _, seat := range p.Route.Seats {
-		if slices.Contains(held, seat) && !slices.Contains(roles, seat) {
-			roles = append(roles, seat)
+	for _, role := range with(p.Route.Seats, p.Route.Terms.EscalateTo) {
+		if p.counts(role) && slices.Contains(held, role) && !slices.Contains(roles, role) {
+			roles = append(roles, role)
 		}
-	}
-	if to := p.Route.Terms.EscalateTo; p.Review.Escalated && slices.Contains(held, to) {
-		roles = append(roles, to)
 	}
 	return roles
 }
@@ -72,7 +69,7 @@ func (p *Proposal) usable(held []Role) []Role {
 // standings yields the ways in which a reviewer may act on the proposal, their own first.
 func (p *Proposal) standings(r *Reviewer) func(yield func(Standing) bool) {
 	return func(yield func(Standing) bool) {
-		if p.Trial != nil && slices.Contains(p.Trial.Exclude, r.ID) {
+		if !p.Qualifies(r) {
 			return
 		}
 		if roles := p.usable(r.Roles); roles != nil && !yield(Standing{Roles: roles}) {
@@ -88,10 +85,31 @@ func (p *Proposal) standings(r *Reviewer) func(yield func(Standing) bool) {
 
 // Qualifies reports whether the reviewer holds a role that the proposal names.
 func (p *Proposal) Qualifies(r *Reviewer) bool {
-	for range p.standings(r) {
+	if p.Trial != nil && slices.Contains(p.Trial.Exclude, r.ID) {
+		return false
+	}
+	return p.names(r.Roles) || slices.ContainsFunc(r.Covers, func(c Cover) bool { return p.names(c.Roles) })
+}
+
+// names reports whether any of the held roles counts for the proposal.
+func (p *Proposal) names(held []Role) bool {
+	return slices.ContainsFunc(held, p.counts)
+}
+
+func (p *Proposal) counts(role Role) bool {
+	return slices.Contains(p.Route.Seats, role) || p.Review.Escalated && role == p.Route.Terms.EscalateTo
+}
+
+// Awaits reports whether the reviewer's yes would count.
+func (p *Proposal) Awaits(r *Reviewer) bool {
+	if !p.Qualifies(r) {
+		return false
+	}
+	if len(p.Review.Votes) == 0 && p.Requester.OnBehalfOf == "" && p.Requester.Agent != r.ID {
 		return true
 	}
-	return false
+	_, err := p.Seat(r)
+	return err == nil
 }
 
 // Standing returns the authority with which the reviewer may reject, return, settle, acknowledge or undo.
@@ -139,7 +157,15 @@ func (p *Proposal) seat(roles []Role) []Role {
 	for _, vote := range p.Review.Votes {
 		people = append(people, vote.Roles)
 	}
-	return Seat(p.Route.Seats, p.Route.Terms.EscalateTo, append(people, roles))
+	return Seat(p.Route.Seats, p.Escalation(), append(people, roles))
+}
+
+// Escalation returns the role that may fill any seat, or "" before the proposal is escalated.
+func (p *Proposal) Escalation() Role {
+	if p.Review.Escalated {
+		return p.Route.Terms.EscalateTo
+	}
+	return ""
 }
 
 // Seat gives each person, known by their roles, a seat of their own; the escalation role fits any. It returns the

@@ -38,6 +38,7 @@ func (d *Escalated) apply(p *Proposal, _ *Event) {
 type Expired struct {
 	data
 	Kind action.Kind `json:"kind"`
+	Role Role        `json:"role,omitempty"`
 	// Trial is set if it was one.
 	Trial TrialKind `json:"trial,omitempty"`
 }
@@ -93,6 +94,9 @@ func (tx *Tx) Tick(id ID) {
 		tx.Emit(id, escalated)
 	default:
 		expired := &Expired{Kind: p.Kind()}
+		if len(p.Route.Seats) > 0 {
+			expired.Role = p.Route.Seats[0]
+		}
 		if p.Trial != nil {
 			expired.Trial = p.Trial.Kind
 		}

@@ -7,6 +7,7 @@ package detect
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/paraph/paraph/services/oversight/internal/stats"
 )
@@ -23,6 +24,12 @@ const (
 	Clear         Status = "clear"
 	Flagged       Status = "flagged"
 )
+
+// Compare orders statuses by how much attention they call for, the most first.
+func (s Status) Compare(other Status) int {
+	order := []Status{Flagged, Clear, TooLittleData}
+	return slices.Index(order, s) - slices.Index(order, other)
+}
 
 // A Signal names one sign of not looking.
 type Signal string

@@ -13,10 +13,13 @@ type Tally struct {
 }
 
 // Count adds one trial.
-func (t *Tally) Count(hit bool) {
-	t.Of++
+func (t *Tally) Count(hit bool) { t.CountMany(hit, 1) }
+
+// CountMany adds n trials that went the same way.
+func (t *Tally) CountMany(hit bool, n int) {
+	t.Of += n
 	if hit {
-		t.Hits++
+		t.Hits += n
 	}
 }
 

@@ -2,13 +2,14 @@ package yamlfile
 
 import (
 	"regexp"
+	"strconv"
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 )
 
 // parse returns the file's value. With a lookup, it expands variables.
-func parse(name string, src []byte, lookup func(string) (string, bool)) (*node, error) {
+func parse(name string, src []byte, lookup lookup) (*node, error) {
 	text, err := Text(name, src)
 	if err != nil {
 		return nil, err
@@ -21,62 +22,62 @@ func parse(name string, src []byte, lookup func(string) (string, bool)) (*node, 
 		return nil, err
 	}
 	b := builder{file: name, lookup: lookup, anchors: map[string]*node{}}
-	return b.build(body, 0)
+	return b.build(body, nil)
 }
 
 // A builder turns the parser's syntax tree into nodes.
 type builder struct {
 	file    string
-	lookup  func(string) (string, bool)
+	lookup  lookup
 	anchors map[string]*node
 	aliased int
 }
 
-func (b *builder) build(from ast.Node, depth int) (*node, error) {
+func (b *builder) build(from ast.Node, path []string) (*node, error) {
 	n := &node{file: b.file, line: 1, weight: 1}
 	if from == nil {
 		return n, nil
 	}
 	n.line = from.GetToken().Position.Line
-	if depth > maxDepth {
+	if len(path) > maxDepth {
 		return nil, n.errorf("values are nested more than %d deep", maxDepth)
 	}
 	switch from := from.(type) {
 	case *ast.NullNode:
 		return n, nil
 	case *ast.MappingNode:
-		return n, b.fillMapping(n, from.Values, depth)
+		return n, b.fillMapping(n, from.Values, path)
 	case *ast.MappingValueNode:
-		return n, b.fillMapping(n, []*ast.MappingValueNode{from}, depth)
+		return n, b.fillMapping(n, []*ast.MappingValueNode{from}, path)
 	case *ast.SequenceNode:
-		return n, b.fillList(n, from.Values, depth)
+		return n, b.fillList(n, from.Values, path)
 	case *ast.AnchorNode:
-		anchored, err := b.build(from.Value, depth)
+		anchored, err := b.build(from.Value, path)
 		b.anchors[from.Name.GetToken().Value] = anchored
 		return anchored, err
 	case *ast.AliasNode:
 		return n, b.fillAlias(n, from.Value.GetToken().Value)
 	case *ast.TagNode:
-		tagged, err := b.build(from.Value, depth)
+		tagged, err := b.build(from.Value, path)
 		if err == nil {
 			tagged.quoted = true
 		}
 		return tagged, err
 	case *ast.LiteralNode:
-		return n, b.fillScalar(n, from.Value.Value, true)
+		return n, b.fillScalar(n, path, from.Value.Value, true)
 	case ast.ScalarNode:
 		t := from.GetToken()
-		return n, b.fillScalar(n, t.Value, t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType)
+		return n, b.fillScalar(n, path, t.Value, t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType)
 	}
 	return nil, n.errorf("a value that starts with %q must be put in quotes", from.GetToken().Value)
 }
 
-func (b *builder) fillScalar(n *node, text string, quoted bool) error {
+func (b *builder) fillScalar(n *node, path []string, text string, quoted bool) error {
 	n.shape, n.text, n.written, n.quoted, n.weight = scalar, text, text, quoted, 1+len(text)
 	if b.lookup == nil {
 		return nil
 	}
-	return n.expand(b.lookup)
+	return n.expand(b.lookup, path)
 }
 
 func (b *builder) fillAlias(n *node, name string) error {
@@ -93,10 +94,10 @@ func (b *builder) fillAlias(n *node, name string) error {
 	return nil
 }
 
-func (b *builder) fillList(n *node, items []ast.Node, depth int) error {
+func (b *builder) fillList(n *node, items []ast.Node, path []string) error {
 	n.shape = list
-	for _, from := range items {
-		item, err := b.build(from, depth+1)
+	for i, from := range items {
+		item, err := b.build(from, append(path, strconv.Itoa(i)))
 		if err != nil {
 			return err
 		}
@@ -109,16 +110,16 @@ func (b *builder) fillList(n *node, items []ast.Node, depth int) error {
 // afterComma matches what is left of 50,000.00 or 9,95 once { } has split it at the comma.
 var afterComma = regexp.MustCompile(`^[0-9.]+$`)
 
-func (b *builder) fillMapping(n *node, pairs []*ast.MappingValueNode, depth int) error {
+func (b *builder) fillMapping(n *node, pairs []*ast.MappingValueNode, path []string) error {
 	n.shape, n.index = mapping, make(map[string]int, len(pairs))
 	var merged []*node
 	for _, pair := range pairs {
-		value, err := b.build(pair.Value, depth+1)
+		written := pair.Key.GetToken()
+		key := unmask(written.Value)
+		value, err := b.build(pair.Value, append(path, key))
 		if err != nil {
 			return err
 		}
-		written := pair.Key.GetToken()
-		key := unmask(written.Value)
 		value.line = written.Position.Line
 		switch pair.Key.(type) {
 		case *ast.MergeKeyNode:
@@ -130,8 +131,12 @@ func (b *builder) fillMapping(n *node, pairs []*ast.MappingValueNode, depth int)
 		if first, twice := n.index[key]; twice {
 			return value.errorf("%q is written twice, here and on line %d: keep one", key, n.items[first].line)
 		}
-		if pair.Value.GetToken().Type == token.ImplicitNullType && afterComma.MatchString(key) {
+		bare := pair.Value.GetToken().Type == token.ImplicitNullType && pair.Start.Type != token.MappingValueType
+		if bare && afterComma.MatchString(key) {
 			return value.errorf("a comma splits a number here: write it with a decimal point and no separators, such as 50000.00")
+		}
+		if bare && len(pairs) == 1 {
+			return value.errorf(`a value in { } with no colon must be put in quotes, as in "{order}"`)
 		}
 		n.add(key, value)
 	}

@@ -44,7 +44,7 @@ func Decode(name string, src []byte, v any) error {
 // Line returns the line of the value at a path of keys and list positions, or of the nearest one above it. It reads
 // src again: a Place field is cheaper.
 func Line(src []byte, path ...string) int {
-	root, err := parse("", src, func(string) (string, bool) { return "", true })
+	root, err := parse("", src, func(string, []string) (string, bool) { return "", true })
 	if err != nil {
 		return 1
 	}

@@ -99,7 +99,8 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		"raw: {amount: 9,95}":               `f.yaml:1: a comma splits a number`,
 		"limits:\n  EUR: 50,000":            `f.yaml:2: "EUR": "50,000" is not a number`,
 		"title: !args.urgent && true":       `f.yaml:1: a value that starts with ! must be put in quotes`,
-		"title: {order}":                    `f.yaml:1: title takes one value`,
+		"title: {order}":                    `f.yaml:1: a value in { } with no colon must be put in quotes`,
+		"title: [a]":                        `f.yaml:1: title takes one value`,
 		"title: {order} is due":             `f.yaml:1: this line does not fit here`,
 		"title: \"a\" == b\nopen: true":     `f.yaml:1: `,
 		"title: Note: urgent":               `f.yaml:1: check the indentation`,
@@ -155,6 +156,16 @@ func TestVariablesFillValuesAndNothingElse(t *testing.T) {
 		if err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q gave %v, want %s", src, err, want)
 		}
+	}
+}
+
+func TestAVariableMayBeUnsetOnlyBelowAnOptionalPath(t *testing.T) {
+	var got sample
+	if err := yamlfile.DecodeEnv("f.yaml", []byte("parts: [{roles: [a${PARAPH_UNSET}]}]"), &got, "parts.*.roles"); err != nil || got.Parts[0].Roles[0] != "a" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if err := yamlfile.DecodeEnv("f.yaml", []byte("parts: [{title: ${PARAPH_UNSET}}]"), &got, "parts.*.roles"); err == nil {
+		t.Error("an unset variable outside the optional path was accepted")
 	}
 }
 

@@ -1,0 +1,122 @@
+package expr_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/paraph/paraph/pkg/expr"
+	"github.com/paraph/paraph/pkg/money"
+)
+
+var language = expr.NewLanguage("args")
+
+type fataler interface{ Fatal(...any) }
+
+func scope(t fataler, args string) *expr.Scope {
+	value, err := expr.Decode([]byte(args))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &expr.Scope{Value: func(string) any { return value }}
+}
+
+func ask(t fataler, condition, args string) (bool, error) {
+	program, err := language.Condition(condition)
+	if err != nil {
+		return false, err
+	}
+	return program.Bool(scope(t, args))
+}
+
+const sample = `{"limit":"400000.00","exposure":"420000.00","nine":"9","ten":"10","id":9007199254740993,"tenth":0.1,"secret":"hunter2",
+	"huge":1e999,"flag":"true","none":null,"day":"2027-01-02","lines":[{"price":"0.10"},{"price":0.2}],"host":["db1"]}`
+
+func TestNumbersAreExact(t *testing.T) {
+	for _, condition := range []string{
+		`0.1 + 0.2 == 0.3`,
+		`args.tenth * 3 == 0.3`,
+		`!(args.exposure > args.limit * 1.05) && args.exposure + 0.01 > args.limit * 1.05`,
+		`args.nine < args.ten && args.nine + args.ten == 19`,
+		`args.id != 9007199254740992 && args.id == 9007199254740993.0`,
+		`"é" != "" && 1.00000000000000000001 > 1 && -0.5 < 0 && 1 -0.5 == .5 && 1e3 == 1000`,
+		`1 / 3 * 3 == 1 && 7 / 2 == 3.5 && 7 % 2 == 1 && int(-3.9) == -3 && abs(-args.tenth) == 0.1`,
+		`9223372036854775807 + 1 > 9223372036854775807`,
+		`sum(args.lines.map(l, l.price)) == 0.3 && args.lines[3 - 2].price == 0.2`,
+		`args.lines.exists_one(l, l.price > 0.15) && size(args.lines) > 1.5 && args.lines.filter(l, l.price < 1).size() == 2`,
+		`args.ten in [10, 20] && args.tenth in [0.1] && "none" in args && !("007" == "7") && number("007") == 7`,
+		`args.none == null && args.nine != null && !has(args.absent) && args.?absent.orValue(0.5) == 0.5`,
+		`args.day > "2026-12-31" && timestamp(args.day + "T00:00:00Z") - timestamp("2027-01-01T00:00:00Z") >= duration("24h")`,
+		`string(args.tenth) == "0.1" && args.secret.upperAscii().startsWith("HUNT")`,
+	} {
+		if holds, err := ask(t, condition, sample); err != nil || !holds {
+			t.Errorf("%s: %v, %v", condition, holds, err)
+		}
+	}
+}
+
+func TestWhatCannotBeDecidedIsAnErrorThatQuotesNoValue(t *testing.T) {
+	for condition, want := range map[string]string{
+		`args.absent.x > 1`:            "args.absent has no value",
+		`args[args.secret] > 1`:        "a value that it needs is missing",
+		`args.secret > 1`:              "a value is not a number",
+		`args.secret > args.nine`:      "a value is not a number",
+		`args.none > 1`:                "a value is not a number",
+		`args.flag == true`:            "it compares values of different types",
+		`args.host in ["db1"]`:         "it compares values of different types",
+		`args.huge > 1`:                "a number has too many digits",
+		`1 / (args.ten - 10) > 1`:      "it divides by zero",
+		`args.flag`:                    "its answer is neither true nor false",
+		`timestamp(args.secret) == 1`:  "a value is not of the type that it expects",
+		`args.nine = 9`:                "write == to compare",
+		`args.a > 1 and args.b == "="`: `write && for "and"`,
+		`args.nine > 50,000`:           "write numbers with digits",
+		`nine > 1`:                     "nine is not a known name: write args.nine",
+		`args.nine + 1`:                "this is not a question",
+		`args.nine >`:                  "cannot be read from character 12 on",
+	} {
+		if _, err := ask(t, condition, sample); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", condition, err, want)
+		}
+	}
+}
+
+func TestCostIsBoundedAcrossAScope(t *testing.T) {
+	args := `{"list":[` + strings.Repeat("1,", 20_000) + `1],"text":"` + strings.Repeat("a", 100_000) + `"}`
+	for _, condition := range []string{
+		`args.list.all(a, args.list.all(b, a == b))`,
+		`args.list.exists(a, 2 in args.list)`,
+		`args.list.all(a, args == args)`,
+		`args.list.map(a, args.text + args.text).size() > 0`,
+	} {
+		program, err := language.Condition(condition)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := scope(t, args)
+		for range 1000 {
+			if _, err := program.Bool(s); err == nil || err.Error() != "it takes too much work" {
+				t.Fatalf("%s: %v", condition, err)
+			}
+		}
+	}
+}
+
+func TestArithmeticAgreesWithDecimals(t *testing.T) {
+	program, err := language.Compile(`args.a * args.b - args.a`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		draw := func() money.Decimal {
+			return money.Int(rapid.Int64().Draw(t, "digits")).Shift(rapid.Int32Range(-12, 0).Draw(t, "shift"))
+		}
+		a, b := draw(), draw()
+		got, err := program.Decimal(scope(t, fmt.Sprintf(`{"a":%s,"b":"%s"}`, a, b)))
+		if want := a.Mul(b).Sub(a); err != nil || got.Cmp(want) != 0 {
+			t.Fatalf("got %s, %v; want %s", got, err, want)
+		}
+	})
+}

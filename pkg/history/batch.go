@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"database/sql"
 	"slices"
 
@@ -9,10 +10,11 @@ import (
 
 // A batch gathers events, so that each proposal is written once for all of them.
 type batch struct {
-	position position
-	rows     []*row
-	byID     map[lifecycle.ID]*row
-	keys     []keyEvent
+	position  position
+	rows      []*row
+	byID      map[lifecycle.ID]*row
+	keys      []keyEvent
+	decisions decisionBatch
 }
 
 // A keyEvent adds or revokes a key that signs tokens.
@@ -24,6 +26,7 @@ type keyEvent struct {
 // add takes the next event. load finds a proposal that an earlier batch wrote.
 func (b *batch) add(e *lifecycle.Event, load func(lifecycle.ID) (*row, error)) error {
 	b.position = position{e.Seq, e.ID}
+	b.decisions.add(e)
 	switch d := e.Data.(type) {
 	case *lifecycle.KeyAdded:
 		b.keys = append(b.keys, keyEvent{d.ID, e.Seq})
@@ -73,6 +76,9 @@ func (b *batch) write(w *writes) {
 	}
 	for _, key := range b.keys {
 		w.exec(`INSERT INTO keys VALUES (?, ?)`, key.id, key.seq)
+	}
+	if w.err == nil {
+		w.err = b.decisions.flush(context.Background(), w.tx)
 	}
 	w.exec(`UPDATE position SET seq = ?, event = ?`, b.position.seq, b.position.event)
 	b.rows, b.byID, b.keys = nil, nil, nil

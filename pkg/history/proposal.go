@@ -11,6 +11,9 @@ import (
 
 // Proposal returns a proposal, live or closed, or [problem.NotFound]. The caller decides who may see it.
 func (x *Index) Proposal(ctx context.Context, id lifecycle.ID) (*lifecycle.Proposal, error) {
+	if err := x.bus.Sync(ctx); err != nil {
+		return nil, err
+	}
 	if p := x.bus.Get(id); p != nil {
 		return p, nil
 	}

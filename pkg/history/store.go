@@ -33,7 +33,7 @@ CREATE TABLE people (person TEXT, class INTEGER, seq INTEGER, PRIMARY KEY (perso
 CREATE TABLE subjects (subject TEXT, seq INTEGER, PRIMARY KEY (subject, seq)) WITHOUT ROWID;
 CREATE TABLE spans (span INTEGER PRIMARY KEY, earliest INTEGER NOT NULL, latest INTEGER NOT NULL);
 CREATE TABLE keys (id TEXT, seq INTEGER, PRIMARY KEY (id, seq)) WITHOUT ROWID;
-`
+` + decisionSchema
 
 // version changes with the schema. Raise the number when rows come to mean something else.
 var version = "1 " + string(action.Sum([]byte(schema)))

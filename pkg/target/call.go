@@ -94,11 +94,11 @@ type Run struct {
 
 // Templates returns every string of the run that may hold placeholders.
 func (r Run) Templates() []string {
-	templates := append(append(r.Call.Templates(), r.IfMatch), texts(r.Body)...)
+	templates := append(append(r.Call.Templates(), r.IfMatch), action.Texts(r.Body)...)
 	if r.Lookup != nil {
 		templates = append(templates, r.Lookup.Get)
 		for _, field := range slices.Sorted(maps.Keys(r.Lookup.Expect)) {
-			templates = append(templates, texts(r.Lookup.Expect[field])...)
+			templates = append(templates, action.Texts(r.Lookup.Expect[field])...)
 		}
 	}
 	return templates
@@ -138,7 +138,7 @@ func (r Run) Payload(values action.Values) (jsontext.Value, error) {
 	if r.Body == nil {
 		return values.Args, nil
 	}
-	return fill(r.Body, values)
+	return values.Fill(r.Body)
 }
 
 // A Lookup is a read on the run's target that shows whether the operation happened.

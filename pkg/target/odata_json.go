@@ -70,12 +70,12 @@ func plain(out, value jsontext.Value, etag string, depth int) jsontext.Value {
 		case deferred(member):
 			continue
 		default:
-			out = append(append(out, quote(name)...), ':')
+			out = append(append(out, action.Quote(name)...), ':')
 		}
 		out = append(plain(out, member, "", depth-1), ',')
 	}
 	if kind == '{' && etag != "" {
-		out = append(append(out, `"etag":`...), quote(etag)...)
+		out = append(append(out, `"etag":`...), action.Quote(etag)...)
 	}
 	if out[len(out)-1] == ',' {
 		out = out[:len(out)-1]
@@ -100,7 +100,7 @@ func readDate(value jsontext.Value) jsontext.Value {
 		return value
 	}
 	milliseconds, _ := strconv.ParseInt(string(match[1]), 10, 64)
-	return quote(time.UnixMilli(milliseconds).UTC().Format(time.RFC3339Nano))
+	return action.Quote(time.UnixMilli(milliseconds).UTC().Format(time.RFC3339Nano))
 }
 
 // errorText returns the words of an error body: SAP Gateway's JSON or XML, or a flat {"message": ...}.
@@ -126,7 +126,7 @@ func errorText(body jsontext.Value) string {
 // toOData writes a body as OData V2 wants it. Only 32-bit integers travel as JSON numbers.
 func toOData(body jsontext.Value, run Run) (jsontext.Value, error) {
 	var field string
-	return rewrite(body, func(scalar jsontext.Value, isKey bool) (jsontext.Value, error) {
+	return action.Rewrite(body, func(scalar jsontext.Value, isKey bool) (jsontext.Value, error) {
 		text := action.Text(scalar)
 		_, notInt32 := strconv.ParseInt(text, 10, 32)
 		switch {
@@ -140,7 +140,7 @@ func toOData(body jsontext.Value, run Run) (jsontext.Value, error) {
 			if err != nil || number.Form != apd.Finite || max(number.Exponent, -number.Exponent) > 400 {
 				return nil, fmt.Errorf("%s is not a decimal number", field)
 			}
-			return quote(number.Text('f')), nil
+			return action.Quote(number.Text('f')), nil
 		}
 		return scalar, nil
 	})
@@ -156,5 +156,5 @@ func writeDate(field, text string) (jsontext.Value, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a date such as 2026-03-31 or 2026-03-31T08:00:00Z", field)
 	}
-	return quote(fmt.Sprintf("/Date(%d%s)/", at.UnixMilli(), offset)), nil
+	return action.Quote(fmt.Sprintf("/Date(%d%s)/", at.UnixMilli(), offset)), nil
 }

@@ -71,23 +71,23 @@ func (s secrets) json(answer []byte) jsontext.Value {
 		return nil
 	}
 	if !value.IsValid() {
-		return quote(s.hide(string(answer)))
+		return action.Quote(s.hide(string(answer)))
 	}
 	// An escape can spell a secret in many ways.
 	if !slices.ContainsFunc(s, func(secret string) bool { return bytes.Contains(value, []byte(secret)) }) &&
 		(len(s) == 0 || !bytes.Contains(value, []byte(`\`))) {
 		return value
 	}
-	clean, _ := rewrite(value, func(scalar jsontext.Value, _ bool) (jsontext.Value, error) {
+	clean, _ := action.Rewrite(value, func(scalar jsontext.Value, _ bool) (jsontext.Value, error) {
 		text := action.Text(scalar)
 		if without := s.hide(text); without != text && (scalar.Kind() == '"' || slices.Contains(s, text) && len(text) >= distinctiveLength) {
-			return quote(without), nil
+			return action.Quote(without), nil
 		}
 		return scalar, nil
 	})
 	if !clean.IsValid() {
 		// Two keys became the same.
-		return quote(string(clean))
+		return action.Quote(string(clean))
 	}
 	return clean
 }

@@ -115,7 +115,7 @@ func (t *webTarget) build(run Run, values action.Values, traceparent string) (*h
 		request.Header["Traceparent"] = []string{traceparent}
 	}
 	if run.IfMatch != "" {
-		tag, err := values.Expand(run.IfMatch, verbatim)
+		tag, err := values.Expand(run.IfMatch, action.Verbatim)
 		if err != nil || !oneETag.MatchString(tag) {
 			return nil, fmt.Errorf("if_match: %w", cmp.Or(err, errors.New("the value is not one ETag")))
 		}
@@ -136,7 +136,7 @@ func (t *webTarget) find(ctx context.Context, lookup *Lookup, values action.Valu
 		return nil, false, err
 	}
 	for field, template := range lookup.Expect {
-		want, err := fill(template, values)
+		want, err := values.Fill(template)
 		if err != nil {
 			return nil, false, fmt.Errorf("expect %s: %w", field, err)
 		}

@@ -16,11 +16,10 @@ import (
 
 // The services. The first two follow SAP's published models. The third is made up, as a company's own would be.
 const (
-	Root            = "/sap/opu/odata/sap"
-	salesOrders     = "API_SALES_ORDER_SRV"
-	creditBlocks    = "API_SLS_DOC_WITH_CREDIT_BLOCK"
-	orderWorklist   = "Z_ORDER_WORKLIST_SRV"
-	releaseFunction = "ReleaseCreditBlock"
+	Root          = "/sap/opu/odata/sap"
+	salesOrders   = "API_SALES_ORDER_SRV"
+	creditBlocks  = "API_SLS_DOC_WITH_CREDIT_BLOCK"
+	orderWorklist = "Z_ORDER_WORKLIST_SRV"
 )
 
 // An Order is a sales order with its customer's credit account and its place on the clerks' worklist.
@@ -99,6 +98,29 @@ func entity(service, set string, o *Order) ([]property, bool) {
 		}, true
 	}
 	return nil, false
+}
+
+// A function is a function import on one order. Its change returns why it refuses, if it does.
+type function struct {
+	key, parameter string
+	change         func(o *Order, argument string) (refusal string)
+}
+
+var functions = map[string]function{
+	creditBlocks + "/ReleaseCreditBlock": {"SalesDocument", "SDDocumentCategory", func(o *Order, category string) string {
+		if category != "C" || o.CreditStatus != "B" {
+			return "is not blocked for credit"
+		}
+		o.CreditStatus = "D"
+		return ""
+	}},
+	orderWorklist + "/RemoveOwner": {"SalesOrder", "Owner", func(o *Order, owner string) string {
+		if o.Owner != owner {
+			return "has another owner by now"
+		}
+		o.Owner = ""
+		return ""
+	}},
 }
 
 var forms = map[edmType]*regexp.Regexp{

@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/paraph/paraph/pkg/action"
 )
 
 const (
@@ -47,9 +46,9 @@ func (s *System) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !strings.Contains(r.Header.Get("Accept"), "application/json") && r.URL.Query().Get("$format") != "json":
 		fail(w, http.StatusNotAcceptable, "A real system would answer in Atom XML: ask for JSON")
 	case name == "":
-		reply(w, http.StatusOK, `{"d":{"About":%s}}`, quote(about))
-	case service == creditBlocks && name == releaseFunction:
-		s.release(w, r, body)
+		reply(w, http.StatusOK, `{"d":{"About":%s}}`, action.Quote(about))
+	case functions[service+"/"+name].change != nil:
+		s.call(w, r, functions[service+"/"+name], name, body)
 	default:
 		s.serveEntity(w, r, service, name, key, body)
 	}
@@ -130,7 +129,7 @@ func get(w http.ResponseWriter, r *http.Request, properties []property, etag str
 	}
 	var fields strings.Builder
 	for _, p := range properties {
-		value := string(quote(p.value))
+		value := string(action.Quote(p.value))
 		if p.kind == edmDateTime && p.value == "" {
 			value = "null"
 		}
@@ -140,31 +139,32 @@ func get(w http.ResponseWriter, r *http.Request, properties []property, etag str
 		}
 	}
 	w.Header().Set("Etag", etag)
-	reply(w, http.StatusOK, `{"d":{"__metadata":{"uri":%s,"etag":%s}%s}}`, quote("http://"+r.Host+r.URL.EscapedPath()), quote(etag), fields.String())
+	reply(w, http.StatusOK, `{"d":{"__metadata":{"uri":%s,"etag":%s}%s}}`, action.Quote("http://"+r.Host+r.URL.EscapedPath()), action.Quote(etag), fields.String())
 }
 
-// release answers 200 whether or not it released the order; the message's type tells which.
-func (s *System) release(w http.ResponseWriter, r *http.Request, body []byte) {
+// call runs a function import. It answers 200 whether or not it changed the order; the message's type tells which.
+func (s *System) call(w http.ResponseWriter, r *http.Request, f function, name string, body []byte) {
 	parameters, _ := url.ParseQuery(r.URL.RawQuery)
-	number, quoted := unquote(parameters.Get("SalesDocument"))
-	category, alsoQuoted := unquote(parameters.Get("SDDocumentCategory"))
+	number, quoted := unquote(parameters.Get(f.key))
+	argument, alsoQuoted := unquote(parameters.Get(f.parameter))
 	answer := func(kind, text string) {
-		reply(w, http.StatusOK, `{"d":{"%s":{"MessageType":"%s","Message":%s}}}`, releaseFunction, kind, quote(text))
+		reply(w, http.StatusOK, `{"d":{"%s":{"MessageType":"%s","Message":%s}}}`, name, kind, action.Quote("Sales document "+number+" "+text))
 	}
-	switch order := s.orders[number]; {
+	switch stored := s.orders[number]; {
 	case r.Method != http.MethodPost:
 		fail(w, http.StatusMethodNotAllowed, "The function import takes POST")
 	case !quoted || !alsoQuoted || len(body) > 0:
-		fail(w, http.StatusBadRequest, "SalesDocument and SDDocumentCategory are quoted strings in the query, and there is no body")
-	case order == nil || category != "C":
-		answer("E", "Sales document "+number+" does not exist")
-	case order.CreditStatus != "B":
-		answer("E", "Sales document "+number+" is not blocked for credit")
+		fail(w, http.StatusBadRequest, f.key+" and "+f.parameter+" are quoted strings in the query, and there is no body")
+	case stored == nil:
+		answer("E", "does not exist")
 	default:
-		released := *order
-		released.CreditStatus = "D"
-		s.commit(released, r, body)
-		answer("S", "Sales document "+number+" released")
+		order := *stored
+		if refusal := f.change(&order, argument); refusal != "" {
+			answer("E", refusal)
+			return
+		}
+		s.commit(order, r, body)
+		answer("S", "was changed")
 	}
 }
 
@@ -185,11 +185,6 @@ func unquote(written string) (string, bool) {
 	return strings.ReplaceAll(match[1], "''", "'"), true
 }
 
-func quote(text string) jsontext.Value {
-	quoted, _ := json.Marshal(text, jsontext.AllowInvalidUTF8(true))
-	return quoted
-}
-
 func reply(w http.ResponseWriter, status int, format string, args ...any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Dataserviceversion", "2.0")
@@ -198,5 +193,5 @@ func reply(w http.ResponseWriter, status int, format string, args ...any) {
 }
 
 func fail(w http.ResponseWriter, status int, message string) {
-	reply(w, status, `{"error":{"code":"STAND_IN/%d","message":{"lang":"en","value":%s}}}`, status, quote(message))
+	reply(w, status, `{"error":{"code":"STAND_IN/%d","message":{"lang":"en","value":%s}}}`, status, action.Quote(message))
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/paraph/paraph/pkg/action"
 )
 
 // BlockedOrders returns the example's five orders. Orders and companies are made up.
@@ -40,5 +42,5 @@ func (o Order) Event() jsontext.Value {
 	return fmt.Appendf(nil, `{"specversion":"1.0","type":"sap.s4.beh.salesorder.v1.SalesOrder.%s.v1","source":"/default/sap.s4.beh/STANDIN100",`+
 		`"id":"%s","time":"%s","datacontenttype":"application/json","data":{"SalesOrder":%s,"SalesOrderType":"OR","SalesOrganization":"1010",`+
 		`"DistributionChannel":"10","OrganizationDivision":"00","SoldToParty":%s,"EventRaisedDateTime":"%[3]s"%[6]s}}`,
-		operation, rand.Text(), time.Now().UTC().Format(time.RFC3339), quote(o.Number), quote(o.Customer), status)
+		operation, rand.Text(), time.Now().UTC().Format(time.RFC3339), action.Quote(o.Number), action.Quote(o.Customer), status)
 }

@@ -2,6 +2,8 @@ package bus
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"regexp"
 )
 
@@ -29,4 +31,14 @@ func TraceID(ctx context.Context) string {
 		return traceparent[3:35]
 	}
 	return ""
+}
+
+// WithNewTrace starts a trace, unless ctx has one.
+func WithNewTrace(ctx context.Context) context.Context {
+	if Trace(ctx) != "" {
+		return ctx
+	}
+	var ids [24]byte
+	rand.Read(ids[:])
+	return context.WithValue(ctx, traceKey{}, "00-"+hex.EncodeToString(ids[:16])+"-"+hex.EncodeToString(ids[16:])+"-00")
 }

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"maps"
+	"time"
 
 	"github.com/paraph/paraph/pkg/action"
 	"github.com/paraph/paraph/pkg/problem"
@@ -67,7 +68,8 @@ type KeyAdded struct {
 	// Signs is the service whose key it is: inbox for people's approvals, policy for automatic modes.
 	Signs Service `json:"signs"`
 	// Public is an Ed25519 public key.
-	Public []byte `json:"public"`
+	Public []byte    `json:"public"`
+	At     time.Time `json:"at"`
 }
 
 func (d *KeyAdded) set(s *State, e *Event) {

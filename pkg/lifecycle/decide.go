@@ -76,7 +76,7 @@ func (tx *Tx) answerable(id ID, r *Reviewer, a Answer) (*Proposal, error) {
 	if err := p.Matches(a); err != nil {
 		return nil, err
 	}
-	return p, tx.free(p, r)
+	return p, p.FreeFor(r, tx.Now)
 }
 
 // Matches fails as stale unless the answer quotes the proposal as it stands.

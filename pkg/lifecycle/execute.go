@@ -6,7 +6,8 @@ import (
 	"github.com/paraph/paraph/pkg/problem"
 )
 
-// Refused is the executor's no to an approval. The proposal goes back to policy.
+// Refused is the executor's no to an approval. The proposal goes back to policy, and to a person if
+// its token could not be trusted.
 type Refused struct {
 	data
 	Notice `json:",inline"`
@@ -15,6 +16,7 @@ type Refused struct {
 func (d *Refused) apply(p *Proposal, _ *Event) {
 	p.void(d.Notice)
 	p.Refusals++
+	p.Asked = p.Asked || d.Code == BadToken || d.Code == KeyWasRevoked
 }
 
 // Started is recorded before each call. Until Deadline the call belongs to Owner.

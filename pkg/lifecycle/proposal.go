@@ -121,12 +121,6 @@ func (p *Proposal) Kind() action.Kind { return p.Kinds[0] }
 // Seq returns the sequence of the proposal's last event.
 func (p *Proposal) Seq() uint64 { return p.Seqs[len(p.Seqs)-1] }
 
-// A Notice explains a step back.
-type Notice struct {
-	Code   string `json:"code"`
-	Detail string `json:"detail,omitempty"`
-}
-
 // Review is the part of a proposal that concerns people.
 type Review struct {
 	// Since is when the present wait for a person began.

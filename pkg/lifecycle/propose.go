@@ -184,7 +184,7 @@ type Withdrawn struct {
 }
 
 func (d *Withdrawn) apply(p *Proposal, _ *Event) {
-	p.Notice, p.Execution.Token = &Notice{Code: "WITHDRAWN", Detail: d.Reason}, nil
+	p.Notice, p.Execution.Token = &Notice{Code: WasWithdrawn, Detail: d.Reason}, nil
 }
 
 // Withdraw ends a proposal that has not started.

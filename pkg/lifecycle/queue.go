@@ -21,9 +21,9 @@ func (p *Proposal) Holder(now time.Time) string {
 	return ""
 }
 
-// free fails if the proposal is held by someone other than the reviewer or a person they stand in for.
-func (tx *Tx) free(p *Proposal, r *Reviewer) error {
-	holder := p.Holder(tx.Now)
+// FreeFor fails if the proposal is held by someone other than the reviewer or a person they stand in for.
+func (p *Proposal) FreeFor(r *Reviewer, now time.Time) error {
+	holder := p.Holder(now)
 	if holder == "" || holder == r.ID || slices.ContainsFunc(r.Covers, func(c Cover) bool { return c.Person == holder }) {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (d *Claimed) apply(p *Proposal, _ *Event) { p.Review.Hold = &d.Hold }
 func (tx *Tx) Claim(id ID, r *Reviewer) (*Proposal, error) {
 	p, err := tx.workable(id, r)
 	if err == nil {
-		err = tx.free(p, r)
+		err = p.FreeFor(r, tx.Now)
 	}
 	if err != nil {
 		return nil, err
@@ -74,14 +74,14 @@ func (d *Forwarded) apply(p *Proposal, _ *Event) { p.Review.Hold = &d.Hold }
 func (tx *Tx) Forward(id ID, r, to *Reviewer, comment string) (*Proposal, error) {
 	p, err := tx.workable(id, r)
 	if err == nil {
-		err = tx.free(p, r)
+		err = p.FreeFor(r, tx.Now)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if _, err := p.Seat(to); err != nil {
 		return nil, problem.New(problem.Invalid, "%s cannot approve proposal %s. Choose a colleague with the role %s.",
-			to.Label(), id, joinRoles(p.Route.Seats))
+			to.Label(), id, JoinRoles(p.Route.Seats))
 	}
 	return tx.Emit(id, &Forwarded{Hold: Hold{Person: to.ID, Until: tx.Now.Add(forwardLife)}, By: r.Person, Comment: comment}), nil
 }

@@ -38,7 +38,7 @@ func (d *Voided) leadsTo() Status {
 func (d *Voided) apply(p *Proposal, _ *Event) {
 	const detail = "This was open in a backup that has been restored, so it may already have run. Check the target first."
 	results := p.Execution.Results
-	p.void(Notice{Code: "MAY_ALREADY_HAVE_RUN", Detail: detail})
+	p.void(Notice{Code: MayAlreadyHaveRun, Detail: detail})
 	p.Execution = Execution{Results: results, Detail: detail}
 	p.Asked, p.MayHaveRun = true, true
 }

@@ -136,7 +136,7 @@ func (d *Recalled) apply(p *Proposal, _ *Event) { p.Notice, p.Review.Votes = &d.
 func (tx *Tx) Recall(id ID, version string) error {
 	p, err := tx.in(id, StatusPending)
 	if err == nil && p.Route.Version != version && p.Trial == nil {
-		tx.Emit(id, &Recalled{Notice: Notice{Code: "POLICY_CHANGED", Detail: "The policy for this action changed while it waited."}})
+		tx.Emit(id, &Recalled{Notice: Notice{Code: PolicyChanged, Detail: "The policy for this action changed while it waited."}})
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/paraph/paraph/pkg/problem"
 )
@@ -118,7 +119,7 @@ func (p *Proposal) Standing(r *Reviewer) (Standing, error) {
 		return standing, nil
 	}
 	return Standing{}, problem.New(problem.Forbidden, "Proposal %s needs a person with the role %s, which %s does not hold.",
-		p.ID, joinRoles(p.Route.Seats), r.Label())
+		p.ID, JoinRoles(p.Route.Seats), r.Label())
 }
 
 // Seat returns the authority with which the reviewer's yes would count, or says why it would not.
@@ -139,7 +140,7 @@ func (p *Proposal) Seat(r *Reviewer) (Standing, error) {
 		}
 	}
 	return Standing{}, problem.New(problem.Forbidden, "Your yes would not count for proposal %s: it needs one person each for %s.",
-		p.ID, joinRoles(p.Route.Seats))
+		p.ID, JoinRoles(p.Route.Seats))
 }
 
 func (p *Proposal) proposedBy(person string) bool {
@@ -199,13 +200,11 @@ func Seat(seats []Role, escalation Role, people [][]Role) []Role {
 	return used
 }
 
-func joinRoles(roles []Role) string {
-	text := ""
+// JoinRoles lists roles in words.
+func JoinRoles(roles []Role) string {
+	names := make([]string, len(roles))
 	for i, role := range roles {
-		if i > 0 {
-			text += " and "
-		}
-		text += string(role)
+		names[i] = string(role)
 	}
-	return cmp.Or(text, "of an approver")
+	return cmp.Or(strings.Join(names, " and "), string(Operator))
 }

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"time"
 
@@ -18,7 +17,7 @@ type Revoked struct {
 }
 
 func (d *Revoked) apply(p *Proposal, _ *Event) {
-	p.void(Notice{Code: "REVOKED", Detail: strings.TrimSpace(fmt.Sprintf("%s took the approval back. %s", d.By.Label(), d.Comment))})
+	p.void(Notice{Code: ApprovalRevoked, Detail: strings.TrimSpace("A person took the approval back. " + d.Comment)})
 	p.Asked = true
 }
 

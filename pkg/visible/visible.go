@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
 
 // Hidden reports whether r would be invisible, pass for a plain space, or move other text.
@@ -57,4 +58,19 @@ func Cut(s string, n int) string {
 		count, end = count+1, i
 	}
 	return s
+}
+
+// JSON returns a JSON text with the same value, in which every hidden character of a string is a \u escape.
+func JSON(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if r < ' ' || !Hidden(r) { // outside a string, since JSON escapes these inside one
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
 }

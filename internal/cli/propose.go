@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"time"
+
+
+	"github.com/paraph/paraph/pkg/action"
+	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/wire"
+	"github.com/paraph/paraph/pkg/yamlfile"
+)
+
+type proposeCmd struct {
+	remote
+	What           string        `arg:"" name:"kind-or-file" help:"A kind, when the arguments follow. Otherwise a JSON file with the whole request, or - for standard input."`
+	Args           string        `arg:"" optional:"" help:"The arguments, as a JSON object."`
+	Evidence       []string      `help:"What the agent saw. May be repeated." sep:"none" placeholder:"TEXT"`
+	IdempotencyKey string        `help:"Makes a retry return the same proposal." placeholder:"KEY"`
+	Revise         lifecycle.ID  `help:"Send it as the next revision of this returned proposal." placeholder:"ID"`
+	Wait           time.Duration `help:"Wait this long for the outcome."`
+}
+
+func (p *proposeCmd) Run(c *console) error {
+	request, err := p.request(c)
+	if err != nil {
+		return err
+	}
+	for _, text := range p.Evidence {
+		request.Evidence = append(request.Evidence, lifecycle.Evidence{Text: text})
+	}
+	api, err := p.client()
+	if err != nil {
+		return err
+	}
+	if p.IdempotencyKey != "" {
+		api.Header.Set("Idempotency-Key", p.IdempotencyKey)
+	}
+	path := "/v1/proposals"
+	if p.Revise != "" {
+		path = proposalPath(p.Revise) + "/revise"
+	}
+	var proposal wire.Proposal
+	if err := api.Call(c.ctx, http.MethodPost, path, request, &proposal); err != nil {
+		return err
+	}
+	return p.follow(c, &proposal, p.Wait)
+}
+
+func (p *proposeCmd) request(c *console) (*wire.Request, error) {
+	if p.Args != "" {
+		request := &wire.Request{Kind: action.Kind(p.What)}
+		return request, wire.Decode([]byte(p.Args), &request.Args)
+	}
+	src, err := c.read(p.What, 4*action.MaxBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no file %s. If that is a kind, add its arguments, or '{}' for none", p.What)
+	}
+	if err != nil {
+		return nil, err
+	}
+	text, err := yamlfile.Text(p.What, src)
+	if err != nil {
+		return nil, err
+	}
+	request := &wire.Request{}
+	if err := wire.Decode([]byte(text), request); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.What, err)
+	}
+	return request, nil
+}
+
+func proposalPath(id lifecycle.ID) string { return "/v1/proposals/" + url.PathEscape(string(id)) }
+
+// follow waits for the outcome and prints the proposal. It fails if that was refused or ended badly.
+func (r remote) follow(c *console, p *wire.Proposal, wait time.Duration) error {
+	for end := time.Now().Add(wait); p.Status.Moving() && time.Now().Before(end); {
+		later := &wire.Proposal{}
+		if err := r.call(c, http.MethodGet, proposalPath(p.ID)+"?wait="+url.QueryEscape(time.Until(end).String()), nil, later); err != nil {
+			return fmt.Errorf("waiting for proposal %s: %w", p.ID, err)
+		}
+		p = later
+	}
+	if err := r.print(c, p, func(w io.Writer) { printProposal(w, p) }); err != nil {
+		return err
+	}
+	switch p.Status {
+	case lifecycle.StatusDenied, lifecycle.StatusRejected, lifecycle.StatusExpired, lifecycle.StatusFailed, lifecycle.StatusPartial, lifecycle.StatusUnknown:
+		return fmt.Errorf("the proposal is %s", p.Status)
+	default:
+		return nil
+	}
+}
+
+type statusCmd struct {
+	remote
+	ID   lifecycle.ID  `arg:"" help:"The proposal."`
+	Wait time.Duration `help:"Wait this long for the outcome."`
+}
+
+func (s *statusCmd) Run(c *console) error {
+	var p wire.Proposal
+	if err := s.call(c, http.MethodGet, proposalPath(s.ID), nil, &p); err != nil {
+		return err
+	}
+	return s.follow(c, &p, s.Wait)
+}
+
+type withdrawCmd struct {
+	remote
+	ID     lifecycle.ID `arg:"" help:"The proposal."`
+	Reason string       `help:"Why."`
+}
+
+func (w *withdrawCmd) Run(c *console) error {
+	var p wire.Proposal
+	if err := w.call(c, http.MethodPost, proposalPath(w.ID)+"/withdraw", wire.Withdrawal{Reason: w.Reason}, &p); err != nil {
+		return err
+	}
+	return w.follow(c, &p, 0)
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"io"
+	"log/slog"
+
+	"github.com/paraph/paraph/pkg/app"
+	"github.com/paraph/paraph/pkg/lifecycle"
+)
+
+// configFlag names the operator's file.
+type configFlag struct {
+	Config string `help:"The config file." default:"paraph.yaml" env:"PARAPH_CONFIG" short:"c" placeholder:"FILE"`
+}
+
+type serveCmd struct {
+	configFlag
+	Only      []lifecycle.Service `help:"Run only these services, against an outside NATS cluster." placeholder:"SERVICE"`
+	LogFormat string              `help:"text or json." enum:"text,json" default:"text"`
+	LogLevel  slog.Level          `help:"debug, info, warn or error." default:"info"`
+	Profile   bool                `help:"Serve Go's profiler under /debug/pprof/ on the metrics address."`
+}
+
+func (s *serveCmd) Run(c *console) error {
+	a, err := app.Start(c.ctx, s.Config, app.Options{Only: s.Only, Log: s.logger(c.err), Profile: s.Profile})
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	a.Log.Info("ready", "url", a.URL, "metrics", a.MetricsURL, "environment", a.Config.Environment, "version", version())
+	err = a.Wait(c.ctx)
+	a.Log.Info("shutting down")
+	return err
+}
+
+func (s *serveCmd) logger(w io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: s.LogLevel}
+	if s.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
+}

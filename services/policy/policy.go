@@ -1,0 +1,84 @@
+// Package policy is the service that puts the owner's policy in force and routes each proposal under it.
+package policy
+
+import (
+	"context"
+	"time"
+
+	"github.com/paraph/paraph/pkg/bus"
+	"github.com/paraph/paraph/pkg/host"
+	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/problem"
+	"github.com/paraph/paraph/pkg/target"
+)
+
+// routesAtOnce bounds the proposals of one kind whose facts are being fetched. Each kind has its own lane, so a slow
+// target holds up only the kinds that read from it.
+const routesAtOnce = 256
+
+type router struct {
+	*host.Host
+	targets *target.Set
+	sign    lifecycle.Signer
+}
+
+// Start activates the policy file and begins to route.
+func Start(ctx context.Context, h *host.Host) error {
+	targets, err := target.Open(h.Config.Targets, h.Config.Dir, target.Read)
+	if err != nil {
+		return err
+	}
+	h.AtClose(targets.Close)
+	file := &file{Host: h}
+	if err := file.start(ctx); err != nil {
+		return err
+	}
+	sign, err := h.Signer(ctx, lifecycle.ByPolicy)
+	if err != nil {
+		return err
+	}
+	r := &router{Host: h, targets: targets, sign: sign}
+	h.Go("policy file", h.Every(reloadInterval, "reload the policy", file.reload))
+	h.Work(bus.Job{
+		Name: "route", Due: r.due, Do: r.do,
+		Lane: func(p *lifecycle.Proposal) (string, int) { return string(p.Kind()), routesAtOnce },
+	})
+	return nil
+}
+
+// due picks new proposals, and waiting ones whose kinds' policy has changed. The executor turns back approved ones.
+func (r *router) due(p *lifecycle.Proposal, c *lifecycle.Control) (time.Time, bool) {
+	if p.Status != lifecycle.StatusPending || p.Trial != nil {
+		return time.Time{}, p.Status == lifecycle.StatusProposed
+	}
+	policy, err := r.PolicyOf(c)
+	return time.Time{}, err == nil && policy.Version(p.Kinds) != p.Route.Version
+}
+
+func (r *router) do(ctx context.Context, p *lifecycle.Proposal) error {
+	control := r.Bus.Control()
+	policy, err := r.PolicyOf(control)
+	if err != nil {
+		return err
+	}
+	under := func(command func(*lifecycle.Tx) error) error {
+		return r.Bus.Do(ctx, lifecycle.ByPolicy, func(tx *lifecycle.Tx) error {
+			if tx.Control().Policy != control.Policy {
+				return problem.New(problem.Stale, "The policy changed meanwhile.")
+			}
+			return command(tx)
+		})
+	}
+	if p.Status == lifecycle.StatusPending {
+		return under(func(tx *lifecycle.Tx) error { return tx.Recall(p.ID, policy.Version(p.Kinds)) })
+	}
+	content, err := r.Bus.Content(ctx, p)
+	if err != nil {
+		return err
+	}
+	evaluation := policy.Evaluate(r.Input(p, content, policy.Facts(ctx, content.Actions, r.targets.Read, r.Bus.Now())))
+	return under(func(tx *lifecycle.Tx) error {
+		_, err := tx.Route(p, content, func(asked bool) lifecycle.Route { return evaluation.Asked(asked).Route(tx.Now, tx.Used) }, r.sign)
+		return err
+	})
+}

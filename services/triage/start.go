@@ -1,0 +1,11 @@
+// Package triage is the triage service.
+package triage
+
+import (
+	"context"
+
+	"github.com/paraph/paraph/pkg/host"
+)
+
+// Start runs the service.
+func Start(context.Context, *host.Host) error { return nil }

@@ -115,7 +115,9 @@ type revokeCmd struct {
 	Comment string `help:"Why."`
 }
 
-func (r *revokeCmd) Run(c *console) error { return r.run(c, wire.Revoke, wire.Answer{Comment: r.Comment}) }
+func (r *revokeCmd) Run(c *console) error {
+	return r.run(c, wire.Revoke, wire.Answer{Comment: r.Comment})
+}
 
 type forwardCmd struct {
 	onProposal

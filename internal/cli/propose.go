@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"time"
 
-
 	"github.com/paraph/paraph/pkg/action"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/wire"

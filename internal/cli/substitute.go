@@ -33,7 +33,9 @@ func (r remote) substitutions(c *console, method, path string, in any) error {
 
 type listSubstitutesCmd struct{ remote }
 
-func (l *listSubstitutesCmd) Run(c *console) error { return l.substitutions(c, http.MethodGet, "", nil) }
+func (l *listSubstitutesCmd) Run(c *console) error {
+	return l.substitutions(c, http.MethodGet, "", nil)
+}
 
 type onSubstitute struct {
 	remote

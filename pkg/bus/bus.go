@@ -69,7 +69,7 @@ func Open(ctx context.Context, js jetstream.JetStream, options Options) (*Bus, e
 	if err != nil {
 		return nil, err
 	}
-	if format := info.Config.Metadata[formatKey]; format != Format {
+	if format := info.Config.Metadata[FormatKey]; format != Format {
 		return nil, fmt.Errorf("stream %s has format %q, and this Paraph reads format %s", Stream, format, Format)
 	}
 	if info.State.LastSeq < b.seq() {

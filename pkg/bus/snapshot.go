@@ -103,7 +103,7 @@ func (b *Bus) saveSnapshot(ctx context.Context, seq uint64, pieces iter.Seq[*lif
 	defer r.Close()
 	go func() { w.CloseWithError(writePieces(w, pieces)) }()
 	_, err = store.Put(ctx, jetstream.ObjectMeta{
-		Name: snapshotName, Metadata: map[string]string{formatKey: Format, seqKey: strconv.FormatUint(seq, 10)},
+		Name: snapshotName, Metadata: map[string]string{FormatKey: Format, seqKey: strconv.FormatUint(seq, 10)},
 		Opts: &jetstream.ObjectMetaOptions{ChunkSize: 512 << 10},
 	}, r)
 	return err
@@ -152,7 +152,7 @@ func (b *Bus) readSnapshot(ctx context.Context, state *lifecycle.State) error {
 		return err
 	}
 	seq, err := strconv.ParseUint(info.Metadata[seqKey], 10, 64)
-	if format := info.Metadata[formatKey]; err != nil || format != Format {
+	if format := info.Metadata[FormatKey]; err != nil || format != Format {
 		return fmt.Errorf("it has format %q", format)
 	}
 	var mu sync.Mutex

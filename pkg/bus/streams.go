@@ -27,7 +27,8 @@ const (
 // Format is the version of what the working stream and its snapshot hold.
 const Format = "1"
 
-const formatKey = "paraph.format"
+// FormatKey holds Format in the metadata of the working stream and of the snapshot.
+const FormatKey = "paraph.format"
 
 // StreamConfig returns the settings of the working stream. first is the sequence of its first message.
 func StreamConfig(replicas int, first uint64) jetstream.StreamConfig {
@@ -36,7 +37,7 @@ func StreamConfig(replicas int, first uint64) jetstream.StreamConfig {
 		Subjects: []string{"paraph.proposals.*.*", "paraph.system.*.*.*"},
 		Storage:  jetstream.FileStorage, Replicas: replicas, FirstSeq: first,
 		DenyDelete: true, AllowDirect: true, AllowAtomicPublish: true,
-		Metadata: map[string]string{formatKey: Format},
+		Metadata: map[string]string{FormatKey: Format},
 	}
 }
 

@@ -36,7 +36,9 @@ type Evaluation struct {
 
 // A finding is something that tightens the route of one action.
 type finding struct {
-	item   *item
+	item *item
+	// by is the rule or limit, if the finding comes from one.
+	by     *Consequence
 	reason lifecycle.Reason
 	mode   lifecycle.Mode
 	// seats is empty where the kind's own approvers are meant.
@@ -178,7 +180,7 @@ func (r *Rule) explanation() string {
 
 // finding returns what follows when a rule or limit applies, or cannot be checked for the given cause.
 func (q *Consequence) finding(it *item, unsure error, explanation string) finding {
-	f := finding{item: it, mode: q.Mode, seats: q.Approver, Friction: q.Friction}
+	f := finding{item: it, by: q, mode: q.Mode, seats: q.Approver, Friction: q.Friction}
 	f.reason = lifecycle.Reason{Code: q.Because, Line: q.Place.Line(), Text: explanation}
 	if unsure == nil {
 		if q.Text != "" {

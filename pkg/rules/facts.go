@@ -1,9 +1,7 @@
 package rules
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -62,7 +60,30 @@ func (p *Policy) Facts(ctx context.Context, actions []action.Action, read ReadFu
 		})
 	}
 	_ = reads.Wait()
-	var facts []lifecycle.Fact
+	return gather(byAction, now)
+}
+
+// Given is Facts with the targets' answers supplied: for each action, its facts by name.
+func (p *Policy) Given(actions []action.Action, answers []map[string]jsontext.Value, now time.Time) []lifecycle.Fact {
+	byAction := make([][]lifecycle.Fact, len(actions))
+	for i, a := range actions {
+		k, ok := p.Kind(a.Kind)
+		if !ok {
+			return nil
+		}
+		for _, name := range k.facts {
+			fact := lifecycle.Fact{Name: name, Source: k.Facts[name].Target, Missing: "it was not given"}
+			if answer := answers[i][name]; answer != nil {
+				k.Facts[name].keep(answer, &fact)
+			}
+			byAction[i] = append(byAction[i], fact)
+		}
+	}
+	return gather(byAction, now)
+}
+
+// gather lists the facts of all actions, as far as there is room.
+func gather(byAction [][]lifecycle.Fact, now time.Time) (facts []lifecycle.Fact) {
 	kept := 0
 	for i, ofAction := range byAction {
 		for _, fact := range ofAction {
@@ -86,7 +107,7 @@ func (k *Kind) readFacts(ctx context.Context, args jsontext.Value, read ReadFunc
 	for i, name := range k.facts {
 		declared, fact := k.Facts[name], &facts[i]
 		fact.Name, fact.Source = name, declared.Target+" "+declared.Get
-		if _, err := values.Expand(declared.Get, verbatim); err != nil {
+		if _, err := values.Expand(declared.Get, action.Verbatim); err != nil {
 			fact.Missing = err.Error()
 			continue
 		}
@@ -101,85 +122,31 @@ func (k *Kind) readFacts(ctx context.Context, args jsontext.Value, read ReadFunc
 		case err != nil:
 			fact.Missing = visible.Line(visible.Cut(err.Error(), longest))
 		default:
-			if fact.Value, fact.Pin, err = declared.keep(value); err != nil {
-				fact.Missing = err.Error()
-			} else {
-				values.Facts[name] = fact.Value
-			}
+			declared.keep(value, fact)
+			values.Facts[name] = fact.Value
 		}
 	}
 	return facts
 }
 
-func verbatim(text string) string { return text }
-
-// keep returns the picked fields of a target's answer, and the digest of those that are not volatile.
-func (f *Fact) keep(answer jsontext.Value) (jsontext.Value, action.Digest, error) {
+// keep stores the picked fields of a target's answer, and pins those that are not volatile.
+func (f *Fact) keep(answer jsontext.Value, fact *lifecycle.Fact) {
 	value := answer.Clone()
 	if value.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)) != nil {
-		return nil, "", errors.New("the answer is not valid JSON")
+		fact.Missing = "the answer is not valid JSON"
+		return
 	}
 	if f.Fields != nil {
 		value = prune(value, f.Fields, true)
 	}
 	if len(value) > MaxFactBytes {
-		return nil, "", fmt.Errorf("it is larger than %d KiB: the policy must pick its fields", MaxFactBytes>>10)
+		fact.Missing = fmt.Sprintf("it is larger than %d KiB: the policy must pick its fields", MaxFactBytes>>10)
+		return
 	}
-	if f.allVolatile() {
-		return value, "", nil
+	fact.Value, fact.Missing = value, ""
+	if !f.allVolatile() {
+		fact.Pin = action.Sum(ordered(prune(value, f.Volatile, false)))
 	}
-	return value, action.Sum(ordered(prune(value, f.Volatile, false))), nil
-}
-
-// ordered returns valid JSON with its keys sorted and its numbers as they are.
-func ordered(value jsontext.Value) jsontext.Value {
-	value = value.Clone()
-	_ = value.Format(jsontext.ReorderRawObjects(true))
-	return value
-}
-
-// prune keeps, or else drops, the fields at some dotted paths. A path goes through every item of a list.
-func prune(value jsontext.Value, paths []string, keep bool) jsontext.Value {
-	if kind := value.Kind(); len(paths) == 0 || kind != '{' && kind != '[' {
-		return value
-	}
-	return mapMembers(value, func(name string, member jsontext.Value) jsontext.Value {
-		if value.Kind() == '[' {
-			return prune(member, paths, keep)
-		}
-		var below []string
-		for _, path := range paths {
-			if rest, ok := strings.CutPrefix(path, name+"."); ok {
-				below = append(below, rest)
-			}
-		}
-		switch named := slices.Contains(paths, name); {
-		case !named && below != nil:
-			return prune(member, below, keep)
-		case named == keep:
-			return member
-		}
-		return nil
-	})
-}
-
-// mapMembers rebuilds an object or a list, and leaves out each member for which change returns nil.
-func mapMembers(value jsontext.Value, change func(name string, member jsontext.Value) jsontext.Value) jsontext.Value {
-	var members [][]byte
-	for name, member := range action.Members(value) {
-		if member = change(name, member); member == nil {
-			continue
-		}
-		if value.Kind() == '{' {
-			key, _ := jsontext.AppendQuote(nil, name)
-			member = slices.Concat(key, []byte(":"), member)
-		}
-		members = append(members, member)
-	}
-	if value.Kind() == '[' {
-		return fmt.Appendf(nil, "[%s]", bytes.Join(members, []byte(",")))
-	}
-	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(",")))
 }
 
 func (f *Fact) allVolatile() bool { return len(f.Volatile) == 1 && f.Volatile[0] == "all" }

@@ -70,7 +70,6 @@ func (c *compiler) kind(k *Kind) {
 
 func (c *compiler) mode(k *Kind) {
 	choose(c, &k.Mode, k.Place.At("mode"), Modes...)
-	is := func(answer *bool) bool { return answer != nil && *answer }
 	e, at := k.Effect, k.Place.At("effect")
 	changes := e != nil && is(e.ChangesSystem)
 	switch {

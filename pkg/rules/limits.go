@@ -99,6 +99,20 @@ func (m meter) keyIn(currency string) string {
 	return m.key + "/" + currency
 }
 
+// withLimits returns the findings of the rules and of the limits, and the proposal's charges.
+func (e Evaluation) withLimits(now time.Time, used func(key string) lifecycle.Usage) ([]finding, []lifecycle.Charge) {
+	if used == nil {
+		return e.findings, nil
+	}
+	findings, charges := slices.Clip(e.findings), e.charges(now)
+	for _, m := range e.meters {
+		if m.passed(charges, used) {
+			findings = append(findings, m.limit.finding(m.item, nil, "With this, "+m.limit.Condition()+"."))
+		}
+	}
+	return findings, charges
+}
+
 // charges returns the proposal's share of each counter. An action counts once however many limits watch the counter.
 func (e Evaluation) charges(now time.Time) []lifecycle.Charge {
 	var charges []lifecycle.Charge

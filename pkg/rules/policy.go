@@ -7,6 +7,7 @@ package rules
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,6 +64,20 @@ func (p *Policy) Kind(name action.Kind) (*Kind, bool) {
 // Kinds returns every row, in the file's order.
 func (p *Policy) Kinds() []*Kind { return slices.Clone(p.kinds) }
 
+// WithMode returns a draft in which one kind has another mode before its rules. It is for rehearsals: its source and
+// its versions are still those of p.
+func (p *Policy) WithMode(name action.Kind, mode lifecycle.Mode) *Policy {
+	k, ok := p.Kind(name)
+	if !ok {
+		return p
+	}
+	draft, changed := *p, *k
+	changed.Mode = mode
+	draft.file.Actions, draft.kinds = maps.Clone(p.file.Actions), p.Kinds()
+	draft.file.Actions[name], draft.kinds[slices.Index(p.kinds, k)] = &changed, &changed
+	return &draft
+}
+
 // OtherReason is the reason that every list ends with. It needs a comment.
 const OtherReason = "OTHER"
 
@@ -106,13 +121,14 @@ func (c *compiler) fail(at yamlfile.Place, format string, args ...any) {
 
 func (c *compiler) joinMistakes() error {
 	const most = 20
-	line := func(err error) int {
-		placed, _ := errors.AsType[*yamlfile.Error](err)
-		return placed.Line
-	}
-	slices.SortStableFunc(c.mistakes, func(a, b error) int { return cmp.Compare(line(a), line(b)) })
+	slices.SortStableFunc(c.mistakes, func(a, b error) int { return cmp.Compare(placed(a).Line, placed(b).Line) })
 	distinct := slices.CompactFunc(c.mistakes, func(a, b error) bool { return a.Error() == b.Error() })
 	return errors.Join(distinct[:min(len(distinct), most)]...)
+}
+
+func placed(mistake error) *yamlfile.Error {
+	placed, _ := errors.AsType[*yamlfile.Error](mistake)
+	return placed
 }
 
 func (c *compiler) compile() {

@@ -2,12 +2,9 @@ package rules
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/paraph/paraph/pkg/lifecycle"
-	"github.com/paraph/paraph/pkg/money"
-	"github.com/paraph/paraph/pkg/visible"
 )
 
 // maxReasons bounds the reasons in one route.
@@ -20,15 +17,8 @@ func (e Evaluation) Route(now time.Time, used func(key string) lifecycle.Usage) 
 	if route.Mode == lifecycle.Deny {
 		return route
 	}
-	findings := slices.Clip(e.findings)
-	if used != nil {
-		route.Charges = e.charges(now)
-		for _, m := range e.meters {
-			if m.passed(route.Charges, used) {
-				findings = append(findings, m.limit.finding(m.item, nil, "With this, "+m.limit.Condition()+"."))
-			}
-		}
-	}
+	findings, charges := e.withLimits(now, used)
+	route.Charges = charges
 	route.Mode = e.mode(findings)
 	route.Because = reasons(findings, route.Mode)
 	if route.Mode != lifecycle.Deny {
@@ -128,76 +118,6 @@ func (it *item) demands(mode lifecycle.Mode, findings []finding) (demands [][]li
 		demands = append(demands, it.kind.Approver)
 	}
 	return demands
-}
-
-func (e Evaluation) terms(route lifecycle.Route, findings []finding) lifecycle.Terms {
-	terms := e.items[0].kind.terms
-	for _, it := range e.items[1:] {
-		terms = together(terms, it.kind.terms)
-	}
-	if e.input.Undo {
-		terms.Undo = 0
-	}
-	if terms.Expire || !e.mayEscalate(terms.EscalateTo, route.Seats) {
-		terms.EscalateTo = ""
-	}
-	if route.Mode.Automatic() {
-		terms.Deadline, terms.Remind, terms.Expire, terms.EscalateTo = 0, 0, false, ""
-		return terms
-	}
-	for _, it := range e.items {
-		e.addFriction(&terms, it, it.kind.Friction)
-	}
-	for _, f := range findings {
-		e.addFriction(&terms, f.item, f.Friction)
-	}
-	return terms
-}
-
-// mayEscalate reports whether a role may stand in for every seat. It may for a kind's own approver, but for a role that
-// a rule added only if it includes that role: waiting must never lower the bar.
-func (e Evaluation) mayEscalate(to lifecycle.Role, seats []lifecycle.Role) bool {
-	return to != "" && !slices.ContainsFunc(seats, func(seat lifecycle.Role) bool {
-		own := slices.ContainsFunc(e.items, func(it *item) bool { return slices.Contains(it.kind.Approver, seat) })
-		return !own && !e.policy.serves(to, seat)
-	})
-}
-
-func (e Evaluation) addFriction(terms *lifecycle.Terms, it *item, f Friction) {
-	terms.HideAdvice = terms.HideAdvice || f.HideAdvice
-	for _, name := range f.Retype {
-		retype := lifecycle.Retype{Label: name}
-		switch {
-		case name == "amount" && it.kind.Amount != nil:
-			retype = e.retypeAmount(it.amount.Currency)
-		case name == "subject" && it.kind.Subject != "":
-			retype.Value = it.subject
-		default:
-			retype.Value, _ = whole("{"+name+"}", it.values)
-		}
-		typable := retype.Value != "" && retype.Value != "{"+name+"}" && len(retype.Value) <= longestTitle && !strings.ContainsFunc(retype.Value, visible.Hidden)
-		if !typable {
-			// The friction must not vanish because the agent chose an awkward value.
-			retype = lifecycle.Retype{Label: "kind of action", Value: string(it.kind.Name)}
-		}
-		if !slices.Contains(terms.Retype, retype) {
-			terms.Retype = append(terms.Retype, retype)
-		}
-	}
-}
-
-// retypeAmount asks for the proposal's total in a currency.
-func (e Evaluation) retypeAmount(currency string) lifecycle.Retype {
-	if currency == "" {
-		return lifecycle.Retype{}
-	}
-	var total money.Decimal
-	for _, it := range e.items {
-		if it.amount.Currency == currency {
-			total = total.Add(it.amount.Value)
-		}
-	}
-	return lifecycle.Retype{Label: "amount in " + currency, Value: total.String()}
 }
 
 // Covers reports whether a decision made under one route also satisfies a fresh one: the fresh mode is no stricter, and

@@ -17,7 +17,7 @@ type Settings struct {
 	ApprovalLasts      *lifecycle.Duration `json:"approval_lasts,omitempty" doc:"How long an approval can be used. Default 10m."`
 	Deadline           *lifecycle.Duration `json:"deadline,omitempty" doc:"How long people have to decide. Default 0: no deadline."`
 	RemindEvery        *lifecycle.Duration `json:"remind_every,omitempty" doc:"The time between reminders. Default 0: none."`
-	AtDeadline         string              `json:"at_deadline,omitempty" doc:"wait (the default), expire or escalate."`
+	AtDeadline         string              `json:"at_deadline,omitempty" doc:"wait (the default), expire, escalate, or escalate_then_expire."`
 	EscalateTo         lifecycle.Role      `json:"escalate_to,omitempty" doc:"The role that may also decide after the deadline."`
 	UndoWithin         *lifecycle.Duration `json:"undo_within,omitempty" doc:"How long an action can be undone. Default 7d."`
 	MaxReturns         *int                `json:"max_returns,omitempty" doc:"How often a proposal may go back to the agent. Default 3."`
@@ -54,10 +54,10 @@ func (s Settings) or(other Settings) Settings {
 
 // settings checks what is written in one place.
 func (c *compiler) settings(s *Settings, at yamlfile.Place) {
-	choose(c, &s.AtDeadline, at.At("at_deadline"), "wait", "expire", "escalate")
+	choose(c, &s.AtDeadline, at.At("at_deadline"), "wait", "expire", "escalate", "escalate_then_expire")
 	if s.EscalateTo != "" {
 		c.role(s.EscalateTo, at.At("escalate_to"))
-		if s.AtDeadline = cmp.Or(s.AtDeadline, "escalate"); s.AtDeadline != "escalate" {
+		if s.AtDeadline = cmp.Or(s.AtDeadline, "escalate"); !strings.HasPrefix(s.AtDeadline, "escalate") {
 			c.fail(at.At("escalate_to"), "at_deadline is %s, so nothing is escalated: remove one of the two", s.AtDeadline)
 		}
 	}
@@ -87,14 +87,14 @@ func (c *compiler) terms(k *Kind) {
 	case k.AtDeadline == "wait":
 	case *k.Deadline == 0:
 		if own.AtDeadline != "" {
-			c.fail(k.Place.At("at_deadline"), "%s has no deadline at which to %s: add one, such as deadline: 4h", k.Name, k.AtDeadline)
+			c.fail(k.Place.At("at_deadline").At("escalate_to"), "%s has no deadline at which to %s: add one, such as deadline: 4h", k.Name, k.AtDeadline)
 		}
 	case k.AtDeadline == "expire":
 		k.terms.Expire = true
 	case k.EscalateTo == "":
 		c.fail(k.Place.At("at_deadline"), "say to whom %s escalates: add escalate_to", k.Name)
 	default:
-		k.terms.EscalateTo = k.EscalateTo
+		k.terms.EscalateTo, k.terms.Expire = k.EscalateTo, k.AtDeadline != "escalate"
 	}
 }
 

@@ -102,6 +102,6 @@ func whole(template string, values action.Values) (string, bool) {
 	if value, ok := values.Lookup(strings.Trim(template, "{}")); ok && value.Kind() == 'n' && strings.HasPrefix(template, "{") {
 		return "", true
 	}
-	text, err := values.Expand(template, verbatim)
+	text, err := values.Expand(template, action.Verbatim)
 	return text, err == nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/paraph/paraph/pkg/action"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/problem"
-	"github.com/paraph/paraph/pkg/target"
 	"github.com/paraph/paraph/pkg/yamlfile"
 )
 
@@ -25,7 +24,7 @@ func (p *Policy) Undo(actions []action.Action, facts []lifecycle.Fact, results [
 		if i < len(results) {
 			values.Result = results[i]
 		}
-		args, err := k.Undo.template().Payload(values)
+		args, err := k.Undo.arguments(values)
 		if err != nil {
 			return nil, problem.New(problem.Conflict, "The undo of %s cannot be built: %v.", a.Kind, err)
 		}
@@ -34,8 +33,12 @@ func (p *Policy) Undo(actions []action.Action, facts []lifecycle.Fact, results [
 	return undoing, p.Validate(undoing)
 }
 
-// template presents the undo's arguments as a body, which is filled in by the same rules.
-func (u *Undo) template() target.Run { return target.Run{Body: u.Args} }
+func (u *Undo) arguments(values action.Values) (jsontext.Value, error) {
+	if u.Args == nil {
+		return values.Args, nil
+	}
+	return values.Fill(u.Args)
+}
 
 func (c *compiler) undo(k *Kind) {
 	if k.Undo == nil {
@@ -65,7 +68,7 @@ func (c *compiler) undoArguments(k, other *Kind) {
 	at := k.Place.At("undo", "args")
 	for name, value := range action.Members(k.Undo.Args) {
 		c.argument(other, name, at.At(name))
-		for _, template := range (&Undo{Args: value}).template().Templates() {
+		for _, template := range action.Texts(value) {
 			for _, used := range c.template(k, template, at.At(name), undoing) {
 				if k.secret(pathOf(used)) {
 					c.staysSecret(name, other, at.At(name))

@@ -158,8 +158,10 @@ func (n *node) decodeMap(what string, v reflect.Value) error {
 
 func (n *node) decodeSlice(what string, v reflect.Value) error {
 	items := n.items
+	// Where any text would do as an item, "a, b" would be misread as one.
+	_, parsesText := reflect.New(v.Type().Elem()).Interface().(encoding.TextUnmarshaler)
 	switch {
-	case n.shape == scalar && !strings.ContainsAny(n.text, ", \t\n"):
+	case n.shape == scalar && (parsesText || !strings.ContainsAny(n.text, ", \t\n")):
 		items = []*node{n}
 	case n.shape == scalar || n.shape == mapping:
 		return n.errorf(`%s takes a list: write [first, second], or start each item on its own line with "- "`, what)

@@ -1,4 +1,6 @@
-// Package client is the Go client of Paraph, for agents and workers.
+// Package client is the Go client of Paraph, for agents and workers. It has none of the server's dependencies.
+//
+// A refusal is a *problem.Problem, which errors.Is matches by its code: errors.Is(err, problem.Forbidden).
 package client
 
 import (
@@ -8,9 +10,11 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
 
@@ -23,17 +27,20 @@ type Client struct {
 	HTTP *http.Client
 	// Header is added to every request.
 	Header http.Header
+	// RetryFor is how long a command is retried while Paraph is unreachable or asks to slow down. Zero turns retries
+	// off. Send and Call never retry.
+	RetryFor time.Duration
 
 	url, key string
 }
 
 // New returns a client of the Paraph at a URL such as http://127.0.0.1:8480.
-func New(url, key string) *Client {
+func New(address, key string) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 256
 	return &Client{
 		HTTP:   &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
-		Header: http.Header{}, url: strings.TrimSuffix(url, "/"), key: strings.TrimSpace(key),
+		Header: http.Header{}, RetryFor: 30 * time.Second, url: strings.TrimSuffix(address, "/"), key: strings.TrimSpace(key),
 	}
 }
 
@@ -49,8 +56,8 @@ func (c *Client) Send(ctx context.Context, method, path string, header http.Head
 		body = bytes.NewReader(encoded)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.url+path, body)
-	if err != nil {
-		return nil, err
+	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
+		return nil, fmt.Errorf("%q is not a URL such as http://127.0.0.1:8480", c.url+path)
 	}
 	request.Header.Set("Authorization", "Bearer "+c.key)
 	if in != nil {
@@ -58,6 +65,11 @@ func (c *Client) Send(ctx context.Context, method, path string, header http.Head
 	}
 	maps.Copy(request.Header, c.Header)
 	maps.Copy(request.Header, header)
+	for name, values := range request.Header {
+		if strings.ContainsFunc(strings.Join(values, ""), unicode.IsControl) {
+			return nil, fmt.Errorf("the value of the header %s has a control character", name)
+		}
+	}
 	response, err := c.HTTP.Do(request)
 	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return response, err
@@ -69,23 +81,48 @@ func (c *Client) Send(ctx context.Context, method, path string, header http.Head
 func refusal(response *http.Response) error {
 	var p problem.Problem
 	if json.UnmarshalRead(io.LimitReader(response.Body, 1<<20), &p) != nil || p.Code == "" {
-		return fmt.Errorf("%s answered %s, and not as Paraph does", response.Request.URL.Host, response.Status)
+		return &strangerError{host: response.Request.URL.Host, status: response.StatusCode}
 	}
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 	p.RetryAfter = time.Duration(seconds) * time.Second
 	return &p
 }
 
+// A strangerError is an answer from something in front of Paraph, or in its place.
+type strangerError struct {
+	host   string
+	status int
+}
+
+func (e *strangerError) Error() string {
+	return fmt.Sprintf("%s answered %d %s, and not as Paraph does", e.host, e.status, http.StatusText(e.status))
+}
+
 // Call makes one request and decodes the answer into out, unless that is nil or there is none.
 func (c *Client) Call(ctx context.Context, method, path string, in, out any) error {
-	response, err := c.Send(ctx, method, path, nil, in)
+	return c.once(ctx, call{method: method, path: path, in: in, out: out})
+}
+
+type call struct {
+	method, path string
+	header       http.Header
+	in, out      any
+	// tireless retries until the context ends.
+	tireless bool
+}
+
+func (c *Client) once(ctx context.Context, r call) error {
+	response, err := c.Send(ctx, r.method, r.path, r.header, r.in)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	if out == nil || response.StatusCode == http.StatusNoContent {
-		_, err = io.Copy(io.Discard, response.Body)
-		return err
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return &url.Error{Op: r.method, URL: c.url + r.path, Err: err}
 	}
-	return json.UnmarshalRead(response.Body, out)
+	if r.out == nil || response.StatusCode == http.StatusNoContent {
+		return nil
+	}
+	return json.Unmarshal(body, r.out)
 }

@@ -1,6 +1,95 @@
 package config
 
-// SignIn is a section of paraph.yaml.
-type SignIn struct{}
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
 
-func (*SignIn) check(*Config) error { return nil }
+	"github.com/paraph/paraph/pkg/lifecycle"
+)
+
+const defaultSession = lifecycle.Duration(12 * time.Hour)
+
+// SignIn is how people sign in. Without a provider, they use their keys.
+type SignIn struct {
+	// Session is how long a sign-in lasts. The default is 12h.
+	Session lifecycle.Duration `json:"session"`
+	// TrustedProxies lists the addresses or networks of the proxies that end TLS in front of Paraph.
+	TrustedProxies []Network `json:"trusted_proxies"`
+	// OIDC names an OpenID Connect provider.
+	OIDC *OIDC `json:"oidc"`
+}
+
+// OIDC is an OpenID Connect provider, and how its claims become people and roles.
+type OIDC struct {
+	// Issuer is the provider's URL, exactly as its tokens name it.
+	Issuer string `json:"issuer"`
+	// Name stands on the sign-in button.
+	Name string `json:"name"`
+	// ClientID is Paraph's id at the provider.
+	ClientID string `json:"client_id"`
+	// ClientSecret is empty for a public client.
+	ClientSecret string `json:"client_secret"`
+	// Scopes are asked for besides openid. The default is profile and email.
+	Scopes []string `json:"scopes"`
+	// Audience is what a bearer JWT for the API must name in aud. Without it the API takes no JWTs.
+	Audience string `json:"audience"`
+	// IDClaim is the claim that names a person in the log and in on_behalf_of. The default is email.
+	IDClaim string `json:"id_claim"`
+	// GroupsClaim is the claim that lists a person's groups; dots go into objects. The default is groups.
+	GroupsClaim string `json:"groups_claim"`
+	// Roles lists the roles that each group gives.
+	Roles map[string][]lifecycle.Role `json:"roles"`
+}
+
+// A Network is an IP address, or a range such as 10.0.0.0/8.
+type Network struct{ prefix netip.Prefix }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (n *Network) UnmarshalText(text []byte) (err error) {
+	if address, err := netip.ParseAddr(string(text)); err == nil {
+		n.prefix = netip.PrefixFrom(address, address.BitLen())
+		return nil
+	}
+	if n.prefix, err = netip.ParsePrefix(string(text)); err != nil {
+		return errors.New("write an IP address, or a network such as 10.0.0.0/8")
+	}
+	return nil
+}
+
+// Contains reports whether the address is in the network.
+func (n Network) Contains(address netip.Addr) bool { return n.prefix.Contains(address.Unmap()) }
+
+// OnThisMachine reports whether a host name or address, without a port, is reached over loopback.
+func OnThisMachine(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+func (s *SignIn) check(c *Config) error {
+	at := c.Place.At("sign_in")
+	if s.Session = cmp.Or(s.Session, defaultSession); s.Session < lifecycle.Duration(time.Minute) {
+		return at.At("session").Errorf("a session must last at least 1m")
+	}
+	if len(s.TrustedProxies) > 0 && !strings.HasPrefix(c.PublicURL, "https://") {
+		return at.At("trusted_proxies").Errorf("behind a proxy, set public_url to its https:// address")
+	}
+	o, at := s.OIDC, at.At("oidc")
+	if o == nil {
+		return nil
+	}
+	if u, err := url.Parse(o.Issuer); err != nil || u.Host == "" || u.Scheme != "https" && (u.Scheme != "http" || !OnThisMachine(u.Hostname())) {
+		return at.At("issuer").Errorf("issuer must be the provider's https:// address")
+	}
+	if o.ClientID == "" {
+		return at.Errorf("oidc needs a client_id")
+	}
+	o.IDClaim, o.GroupsClaim = cmp.Or(o.IDClaim, "email"), cmp.Or(o.GroupsClaim, "groups")
+	if o.Scopes == nil {
+		o.Scopes = []string{"profile", "email"}
+	}
+	return nil
+}

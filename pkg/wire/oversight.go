@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/paraph/paraph/pkg/action"
@@ -147,26 +146,6 @@ type Override struct {
 	Facts    []lifecycle.Fact  `json:"facts,omitempty"`
 	// Corrected is what the person approved instead, after an edit.
 	Corrected []action.Action `json:"corrected,omitempty"`
-}
-
-// FactLines returns each fact as "name: value".
-func (o *Override) FactLines() []string {
-	lines := make([]string, len(o.Facts))
-	for i, fact := range o.Facts {
-		lines[i] = fact.Name + ": " + cmp.Or(fact.Missing, string(fact.Value))
-	}
-	return lines
-}
-
-// EvidenceLines returns each piece of the agent's evidence as "source: text".
-func (o *Override) EvidenceLines() []string {
-	lines := make([]string, len(o.Proposed.Claims.Evidence))
-	for i, e := range o.Proposed.Claims.Evidence {
-		if lines[i] = e.Text; e.Source != "" {
-			lines[i] = e.Source + ": " + e.Text
-		}
-	}
-	return lines
 }
 
 // An Identity is the person behind a pseudonym.

@@ -5,6 +5,8 @@ import (
 	"encoding/csv"
 	"io"
 	"iter"
+	"log/slog"
+	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/paraph/paraph/pkg/action"
+	"github.com/paraph/paraph/pkg/problem"
 	"github.com/paraph/paraph/pkg/visible"
 	"github.com/paraph/paraph/pkg/wire"
 )
@@ -30,6 +33,25 @@ type Format struct {
 var Formats = map[string]Format{
 	"jsonl": {"application/jsonl", writeLines},
 	"csv":   {"text/csv; charset=utf-8", writeCSV},
+}
+
+// Serve answers a request with a file. It returns an error only if it has written nothing. A later failure breaks the
+// connection, so that a part of the file cannot pass for the whole.
+func Serve(w http.ResponseWriter, log *slog.Logger, extension string, overrides Overrides) error {
+	format, ok := Formats[extension]
+	if !ok {
+		return problem.New(problem.Invalid, "format must be jsonl or csv.")
+	}
+	header := w.Header()
+	header.Set("Content-Type", format.ContentType)
+	header.Set("Content-Disposition", `attachment; filename="overrides.`+extension+`"`)
+	header.Set("Cache-Control", "no-store")
+	header.Set("X-Content-Type-Options", "nosniff")
+	if err := format.Write(w, overrides); err != nil {
+		log.Warn("an export of overrides was cut short", "error", err)
+		panic(http.ErrAbortHandler)
+	}
+	return nil
 }
 
 // writeLines writes each override whole and exactly.

@@ -109,17 +109,3 @@ func (r *Reader) inFull(ctx context.Context, d history.Decision) (*wire.Override
 	}
 	return o, nil
 }
-
-// Person returns the id of the person who appears under a name.
-func (r *Reader) Person(ctx context.Context, approver string) (string, error) {
-	desks, err := r.Index.Desks(ctx, history.AllTime, history.AllTime)
-	if err != nil {
-		return "", err
-	}
-	for _, desk := range desks {
-		if r.Names.Of(desk.Person) == approver {
-			return desk.Person, nil
-		}
-	}
-	return "", problem.New(problem.NotFound, "No approver appears as %.60q. Use a name from the report.", approver)
-}

@@ -17,8 +17,8 @@ import (
 	"github.com/paraph/paraph/services/oversight/internal/simulate"
 )
 
-// Days is how far back the work goes.
-const Days = 30
+// Days is how far back the work goes. Four whole weeks have the same number of weekdays on any date.
+const Days = 28
 
 // A Desk is one kind of action and the people who decide it.
 type Desk struct {
@@ -49,7 +49,7 @@ func Write(ctx context.Context, b *bus.Bus, desks []Desk) error {
 	}
 	const opening, perCommit = 8 * time.Hour, 100
 	today := b.Now().Truncate(24 * time.Hour)
-	for day := today.AddDate(0, 0, -Days+1); day.Before(today); day = day.AddDate(0, 0, 1) {
+	for day := today.AddDate(0, 0, -Days); day.Before(today); day = day.AddDate(0, 0, 1) {
 		if day.Weekday() == time.Saturday || day.Weekday() == time.Sunday {
 			continue
 		}

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/paraph/paraph/pkg/visible"
+	"github.com/paraph/paraph/pkg/wire"
+)
+
+// longestQuote bounds each thing that a report quotes. The export has it whole.
+const longestQuote = 160
+
+func printReport(w io.Writer, r *wire.Report) {
+	say(w, "Oversight, %s to %s (UTC)", r.From, r.To)
+	if r.Simulated {
+		say(w, "This includes SIMULATED work: the kinds whose names begin with simulated_.")
+	}
+	if len(r.Kinds) == 0 {
+		say(w, "Nothing was decided in this period.")
+		return
+	}
+	indented(w, summaryRows(r.Total))
+	section(w, "By kind:", kindRows(r.Kinds))
+	section(w, "Overrides by reason:", reasonRows(r.Reasons))
+	section(w, "By approver:", approverRows(r.Approvers))
+	for _, a := range r.Approvers {
+		if a.Status == wire.Flagged {
+			var rows [][]string
+			for _, f := range a.Findings {
+				rows = append(rows, []string{f.Reason})
+			}
+			section(w, fmt.Sprintf("%s is flagged on %s:", a.Approver, a.Kind), rows)
+		}
+	}
+	for _, o := range r.Overrides {
+		section(w, fmt.Sprintf("Override at %s: %s", moment(o.At), o.Title), overrideRows(&o))
+	}
+	if all := r.Total.Overridden + r.Total.AutomaticUndone + r.Total.ApprovedUndone; all > len(r.Overrides) {
+		fmt.Fprintln(w)
+		say(w, "Those are the latest %d of %d. `paraph overrides` exports them all.", len(r.Overrides), all)
+	}
+}
+
+func summaryRows(f wire.Figures) [][]string {
+	rows := [][]string{
+		{"decided", fmt.Sprintf("%d, of which %d overridden (%d rejected, %d edited, %d returned)", f.Decided, f.Overridden, f.Rejected, f.Edited, f.Returned)},
+		{"automatic", fmt.Sprintf("%d, of which %d undone", f.Automatic, f.AutomaticUndone)},
+	}
+	if len(f.Stopped) > 0 {
+		rows = append(rows, []string{"stopped", amounts(f.Stopped) + " would have gone through had everything been approved"})
+	}
+	if f.DrillsCaught.Of > 0 {
+		rows = append(rows, []string{"drills caught", f.DrillsCaught.String()})
+	}
+	if f.Disagreed.Of > 0 {
+		rows = append(rows, []string{"second reviews", "disagreed in " + f.Disagreed.String()})
+	}
+	return rows
+}
+
+func kindRows(kinds []wire.KindReport) [][]string {
+	rows := [][]string{{"KIND", "DECIDED", "OVERRIDDEN", "APPROVED", "UNCHANGED", "TO DECIDE", "OPEN FOR", "AUTOMATIC", "UNDONE", "EXPIRED", "WAITING"}}
+	for _, k := range kinds {
+		rows = append(rows, []string{
+			string(k.Kind), strconv.Itoa(k.Decided), strconv.Itoa(k.Overridden), wire.Percent(k.ApprovalRatio), wire.Percent(k.UnchangedRatio),
+			wire.Seconds(k.MedianWait), wire.Seconds(k.MedianReview),
+			strconv.Itoa(k.Automatic), strconv.Itoa(k.AutomaticUndone + k.ApprovedUndone), strconv.Itoa(k.Expired), strconv.Itoa(k.Waiting),
+		})
+	}
+	return rows
+}
+
+func reasonRows(reasons []wire.ReasonCount) (rows [][]string) {
+	for _, r := range reasons {
+		rows = append(rows, []string{string(r.Kind), r.Outcome, r.Reason, strconv.Itoa(r.Count)})
+	}
+	return rows
+}
+
+func approverRows(approvers []wire.ApproverReport) [][]string {
+	if len(approvers) == 0 {
+		return nil
+	}
+	rows := [][]string{{"APPROVER", "KIND", "DECIDED", "UNCHANGED", "OPEN FOR", "UNOPENED", "DETECTOR"}}
+	for _, a := range approvers {
+		rows = append(rows, []string{
+			a.Approver, string(a.Kind), strconv.Itoa(a.Decided), wire.Percent(a.UnchangedRatio), wire.Seconds(a.MedianReview),
+			strconv.Itoa(a.Unopened), strings.ReplaceAll(a.Status, "_", " "),
+		})
+	}
+	return rows
+}
+
+func overrideRows(o *wire.Override) (rows [][]string) {
+	add := func(label string, lines ...string) {
+		const most = 5
+		for i, line := range lines {
+			if i == most {
+				rows = append(rows, []string{label, fmt.Sprintf("and %d more", len(lines)-most)})
+				return
+			}
+			if line != "" {
+				rows = append(rows, []string{label, visible.Cut(line, longestQuote)})
+			}
+		}
+	}
+	add("proposed", wire.ActionLines(o.Proposed.Actions)...)
+	add("fact", o.FactLines()...)
+	add("agent saw", o.EvidenceLines()...)
+	add("agent advised", o.Proposed.Claims.Recommendation)
+	add("confidence", string(o.Proposed.Claims.Confidence))
+	add("person", strings.TrimSuffix(fmt.Sprintf("%s by %s: %s", o.Outcome, o.Approver, o.Reason), ": "))
+	add("changed to", wire.ActionLines(o.Corrected)...)
+	add("comment", o.Comment)
+	return rows
+}

@@ -97,4 +97,8 @@ require (
 	modernc.org/memory v1.12.1 // indirect
 )
 
-tool github.com/a-h/templ/cmd/templ
+tool (
+	github.com/a-h/templ/cmd/templ
+	github.com/nats-io/nats-server/v2
+	github.com/paraph/paraph/cmd/paraph
+)

@@ -149,17 +149,20 @@ func (r *Router) admit(op *Op, call *Call, in any) (release func(), err error) {
 	return r.readBody(op, call, in)
 }
 
-// Authenticate returns the caller that a request's Authorization header names. The password of Basic counts as a key.
+// Authenticate returns the caller that a request's Authorization header names. A source may also send its key as
+// the password of Basic, or as the query parameter access_token.
 func (r *Router) Authenticate(req *http.Request) (*identity.Caller, error) {
 	scheme, credential, _ := strings.Cut(req.Header.Get("Authorization"), " ")
 	if strings.EqualFold(scheme, "Bearer") {
 		return r.Callers.Authenticate(req.Context(), strings.TrimSpace(credential))
 	}
-	// A browser resends Basic credentials by itself, so only sources, which are not people, may use them.
-	if user, password, ok := req.BasicAuth(); ok {
-		if c, err := r.Callers.Authenticate(req.Context(), password); err == nil && c.Kind == identity.Source && c.ID == user {
-			return c, nil
-		}
+	// Webhook senders may need these forms. A browser would keep and resend them, so nobody else may use them.
+	user, key, basic := req.BasicAuth()
+	if !basic {
+		key = req.URL.Query().Get("access_token")
+	}
+	if c, err := r.Callers.Authenticate(req.Context(), key); err == nil && c.Kind == identity.Source && (!basic || c.ID == user) {
+		return c, nil
 	}
 	return nil, identity.ErrUnknown
 }

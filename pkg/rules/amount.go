@@ -48,7 +48,7 @@ func (ts Thresholds) String() string {
 	for i, t := range ts {
 		texts[i] = t.String()
 	}
-	return strings.Join(texts, ", ")
+	return strings.Join(texts, " or ")
 }
 
 func (ts Thresholds) in(currency string) (money.Decimal, bool) {

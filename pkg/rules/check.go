@@ -43,12 +43,7 @@ func (p *Policy) Warnings(staff [][]lifecycle.Role) []*yamlfile.Error {
 		w.amounts(k)
 		w.arguments(k)
 	}
-	warnings := make([]*yamlfile.Error, len(w.mistakes))
-	for i, err := range w.mistakes {
-		warnings[i] = placed(err)
-	}
-	slices.SortStableFunc(warnings, func(a, b *yamlfile.Error) int { return cmp.Compare(a.Line, b.Line) })
-	return warnings
+	return w.byLine()
 }
 
 type warner struct {

@@ -16,7 +16,7 @@ type Summary struct {
 	Title string      `json:"title,omitempty"`
 	// Rows has the usual case first, then a row for each rule and each limit.
 	Rows []Row `json:"rows"`
-	// Notes tell of the deadline and the undo.
+	// Notes tell of the undo, the deadline, and who agreed the mode.
 	Notes  []string `json:"notes,omitempty"`
 	Agreed *Agreed  `json:"agreed,omitempty"`
 }
@@ -112,7 +112,18 @@ func (k *Kind) notes() (notes []string) {
 	default:
 		notes = append(notes, fmt.Sprintf("Due within %s, and waits on after that.", t.Deadline))
 	}
+	if a := k.Agreed; a != nil {
+		notes = append(notes, a.String())
+	}
 	return notes
+}
+
+func (a *Agreed) String() string {
+	text := "Agreed by " + a.By
+	if a.On != "" {
+		text += " on " + a.On
+	}
+	return strings.TrimSpace(text + ". " + a.Why)
 }
 
 func (e *Effect) String() string {

@@ -90,7 +90,7 @@ func (p *Policy) Evaluate(in Input) Evaluation {
 		s.current = it
 		for _, rule := range it.kind.Rules {
 			if applies, err := rule.applies(s); applies || err != nil {
-				e.findings = append(e.findings, rule.finding(it, err, rule.explanation()))
+				e.findings = append(e.findings, rule.finding(it, err, rule.explanation(s.totals)))
 			}
 		}
 		e.addMeters(it)
@@ -171,11 +171,15 @@ func (it *item) passes(line Thresholds, totals []money.Amount) (bool, error) {
 }
 
 // explanation is the text of a rule whose owner wrote none.
-func (r *Rule) explanation() string {
+func (r *Rule) explanation(totals []money.Amount) string {
 	if r.Text != "" || r.Above == nil {
 		return ""
 	}
-	return "The amount is above " + r.Above.String() + "."
+	if len(totals) != 1 {
+		return "Taken together, the amounts are above " + r.Above.String() + "."
+	}
+	line, _ := r.Above.in(totals[0].Currency)
+	return "The amount is above " + money.Amount{Value: line, Currency: totals[0].Currency}.String() + "."
 }
 
 // finding returns what follows when a rule or limit applies, or cannot be checked for the given cause.

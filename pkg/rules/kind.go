@@ -43,6 +43,9 @@ func (c *compiler) kind(k *Kind) {
 	k.arguments = map[string]yamlfile.Place{}
 	c.name("a kind of action", string(k.Name), k.Place)
 	c.mode(k)
+	if k.Agreed != nil && k.Agreed.By == "" {
+		c.fail(k.Place.At("agreed"), "say who agreed: add by")
+	}
 	c.schema(k)
 	c.facts(k)
 	c.amount(k)

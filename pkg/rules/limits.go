@@ -158,8 +158,10 @@ func (m meter) passed(charges []lifecycle.Charge, used func(key string) lifecycl
 
 // Condition says when the limit applies, in words.
 func (l *Limit) Condition() string {
-	per := " for one " + strings.Trim(l.Per, "{}")
-	if l.Per == "everyone" {
+	per := " for one " + l.Per
+	if names := action.Placeholders(l.Per); len(names) == 1 {
+		per = " for one " + names[0][strings.LastIndex(names[0], ".")+1:]
+	} else if l.Per == "everyone" {
 		per = ""
 	}
 	if l.Above == nil {

@@ -112,23 +112,26 @@ type compiler struct {
 	targets map[string]target.Info
 	// shared has the first limit under each shared name.
 	shared   map[string]*Limit
-	mistakes []error
+	mistakes []*yamlfile.Error
 }
 
 func (c *compiler) fail(at yamlfile.Place, format string, args ...any) {
-	c.mistakes = append(c.mistakes, at.Errorf(format, args...))
+	c.mistakes = append(c.mistakes, yamlfile.Errors(at.Errorf(format, args...))...)
+}
+
+// byLine returns the mistakes in the file's order, each once.
+func (c *compiler) byLine() []*yamlfile.Error {
+	slices.SortStableFunc(c.mistakes, func(a, b *yamlfile.Error) int { return cmp.Compare(a.Line, b.Line) })
+	return slices.CompactFunc(c.mistakes, func(a, b *yamlfile.Error) bool { return *a == *b })
 }
 
 func (c *compiler) joinMistakes() error {
 	const most = 20
-	slices.SortStableFunc(c.mistakes, func(a, b error) int { return cmp.Compare(placed(a).Line, placed(b).Line) })
-	distinct := slices.CompactFunc(c.mistakes, func(a, b error) bool { return a.Error() == b.Error() })
-	return errors.Join(distinct[:min(len(distinct), most)]...)
-}
-
-func placed(mistake error) *yamlfile.Error {
-	placed, _ := errors.AsType[*yamlfile.Error](mistake)
-	return placed
+	var first []error
+	for _, mistake := range c.byLine() {
+		first = append(first, mistake)
+	}
+	return errors.Join(first[:min(len(first), most)]...)
 }
 
 func (c *compiler) compile() {

@@ -8,6 +8,7 @@
 package yamlfile
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -30,6 +31,18 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause) }
+
+// Errors returns each *Error that err is, wraps or joins.
+func Errors(err error) (all []*Error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, part := range joined.Unwrap() {
+			all = append(all, Errors(part)...)
+		}
+	} else if one, ok := errors.AsType[*Error](err); ok {
+		all = append(all, one)
+	}
+	return all
+}
 
 // Decode reads src into the value that v points to. Whatever the file leaves out keeps the value that it had. The
 // error is an *Error.

@@ -115,8 +115,8 @@ func TestRestoredLogCitesItsCheckpointAndShowsTheGap(t *testing.T) {
 	lost := write(t, js, key, messages(5, 7))
 	wipe(t, js)
 	restored := messages(1, 9)
-	restored[4].Origin = origin + "/restored"
-	write(t, js, key, restored[:6])
+	restored[4].Continues = backedUp.Note
+	check(t, auditlog.NewWriter(js, origin+"/restored", key).Append(ctx, restored[:6]))
 	write(t, js, key, restored)
 	text := export(t, js)
 	v, err := verify(text, backedUp)
@@ -158,7 +158,7 @@ func FuzzVerify(f *testing.F) {
 	js := newStream(f)
 	all := messages(1, 4)
 	all[1] = auditlog.Message{Seq: 2, Stray: auditlog.NewStray("a.b", nil)}
-	all[2].Origin = origin + "/restored"
+	all[2].Continues = write(f, js, key, all[:2]).Note
 	signed := write(f, js, key, all)
 	f.Add(export(f, js))
 	f.Fuzz(func(t *testing.T, text string) {

@@ -3,8 +3,10 @@ package auditlog
 import (
 	"context"
 	"crypto/ed25519"
-	"errors"
+	"crypto/rand"
 	"fmt"
+	"net/url"
+	"strings"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
@@ -16,8 +18,8 @@ type Message struct {
 	Seq   uint64
 	Event []byte
 	Stray *Stray
-	// Origin, if set, is the log's new name from this message on. Its entry cites the old name's last checkpoint.
-	Origin string
+	// Continues is set on the first message after a restore: see [Entry].
+	Continues string
 }
 
 // A Writer appends to the log. Any number of them may write the same messages side by side: each block is appended
@@ -28,12 +30,18 @@ type Writer struct {
 	key    ed25519.PrivateKey
 	origin string // names the log if it is empty
 
-	loaded     bool
-	seq        uint64
-	tree       tree
-	checkpoint Checkpoint
+	loaded bool
+	seq    uint64
+	tree   tree
 
 	text, packed []byte // reused from block to block
+}
+
+// NewOrigin returns a name that no other log has.
+func NewOrigin(environment string) string {
+	const random = 12
+	name := strings.ReplaceAll(url.QueryEscape(environment), "+", "%20")
+	return "paraph/" + name + "/" + strings.ToLower(rand.Text()[:random])
 }
 
 // NewWriter returns a writer that signs with key. The origin is used only if the log is empty.
@@ -83,7 +91,7 @@ func (w *Writer) load(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		w.tree, w.checkpoint, w.origin = t, head.checkpoint, head.checkpoint.Origin
+		w.tree, w.origin = t, head.checkpoint.Origin
 	}
 	w.seq, w.loaded = seq, true
 	return nil
@@ -95,11 +103,7 @@ func (w *Writer) appendBlock(ctx context.Context, messages []Message) error {
 	if err := w.fill(&after, messages); err != nil {
 		return err
 	}
-	origin := w.origin
-	if messages[0].Origin != "" {
-		origin = messages[0].Origin
-	}
-	signer, err := newSigner(origin, w.key)
+	signer, err := newSigner(w.origin, w.key)
 	if err != nil {
 		return err
 	}
@@ -113,24 +117,21 @@ func (w *Writer) appendBlock(ctx context.Context, messages []Message) error {
 	if err != nil {
 		return fmt.Errorf("appending entries %d to %d: %w", w.tree.size+1, after.size, err)
 	}
-	w.seq, w.tree, w.checkpoint, w.origin = ack.Sequence, after, checkpoint, origin
+	w.seq, w.tree = ack.Sequence, after
 	return nil
 }
 
-// fill writes the lines of one block to w.text and adds them to t. A new origin or a large event starts a block.
+// fill writes the lines of one block to w.text and adds them to t. A large event starts a block.
 func (w *Writer) fill(t *tree, messages []Message) error {
 	w.text = w.text[:0]
 	for i, m := range messages {
-		if i > 0 && (m.Origin != "" || len(w.text)+len(m.Event) > blockBytes) {
+		if i > 0 && len(w.text)+len(m.Event) > blockBytes {
 			break
 		}
 		if m.Seq != t.size+1 {
-			return fmt.Errorf("%w: got message %d where %d is next", errGap, m.Seq, t.size+1)
+			return fmt.Errorf("the audit log would have a gap: got message %d where %d is next", m.Seq, t.size+1)
 		}
-		entry := Entry{N: m.Seq, Prev: t.last, Event: m.Event, Stray: m.Stray}
-		if m.Origin != "" {
-			entry.Continues = w.checkpoint.Note
-		}
+		entry := Entry{N: m.Seq, Prev: t.last, Continues: m.Continues, Event: m.Event, Stray: m.Stray}
 		text, err := entry.appendTo(w.text)
 		if err != nil {
 			return fmt.Errorf("message %d: %w", m.Seq, err)
@@ -140,5 +141,3 @@ func (w *Writer) fill(t *tree, messages []Message) error {
 	}
 	return nil
 }
-
-var errGap = errors.New("the audit log would have a gap")

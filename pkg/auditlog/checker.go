@@ -27,7 +27,7 @@ func (c *Checker) Rewind() { c.chain = chain{seen: c.reader.keep} }
 
 // Check verifies the blocks added since the last call, and calls pace after each. It requires the latest checkpoint
 // to be signed by one of the keys: that vouches for all before it. See [IsTampering] for its errors.
-func (c *Checker) Check(ctx context.Context, keys func() []ed25519.PublicKey, pace func()) error {
+func (c *Checker) Check(ctx context.Context, keys func() ([]ed25519.PublicKey, error), pace func()) error {
 	head, err := c.reader.head(ctx)
 	switch {
 	case err != nil:
@@ -49,7 +49,12 @@ func (c *Checker) Check(ctx context.Context, keys func() []ed25519.PublicKey, pa
 	if head.checkpoint.Root != c.chain.root() {
 		return rewritten(1, head.last())
 	}
-	if err := head.checkpoint.Verify(keys()); err != nil {
+	// The keys are read after the checkpoint, so that a rotation in between raises no alarm.
+	trusted, err := keys()
+	if err != nil {
+		return err
+	}
+	if err := head.checkpoint.Verify(trusted); err != nil {
 		return fault(min(c.signed.Size+1, head.last()), head.last(), "not vouched for by the latest checkpoint: %v", err)
 	}
 	c.signed = head.checkpoint

@@ -16,8 +16,8 @@ const keptLevel = 8
 type Proof struct {
 	// Line is the entry exactly as it was hashed.
 	Line string `json:"entry"`
-	// Path is the audit path of RFC 6962, from the leaf upwards.
-	Path tlog.RecordProof `json:"proof"`
+	// Path is the audit path of RFC 6962, from the leaf upwards, in base64.
+	Path []string `json:"proof"`
 }
 
 // Check returns the entry if the proof leads to the checkpoint's root. It checks no signature.
@@ -27,7 +27,13 @@ func (p Proof) Check(c Checkpoint) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	if tlog.CheckRecord(p.Path, int64(c.Size), c.Root, int64(entry.N)-1, tlog.RecordHash(line)) != nil {
+	path := make(tlog.RecordProof, len(p.Path))
+	for i, text := range p.Path {
+		if path[i], err = tlog.ParseHash(text); err != nil {
+			return Entry{}, fault(entry.N, entry.N, "its proof has something that is not a hash")
+		}
+	}
+	if tlog.CheckRecord(path, int64(c.Size), c.Root, int64(entry.N)-1, tlog.RecordHash(line)) != nil {
 		return Entry{}, fault(entry.N, entry.N, "changed: its proof does not lead to the root that was signed")
 	}
 	return entry, nil
@@ -77,8 +83,12 @@ func (p *prover) prove(ctx context.Context, n uint64) (Proof, error) {
 	}
 	proof := Proof{Line: string(b.lines[n-b.first()])}
 	hashes := tlog.HashReaderFunc(func(indexes []int64) ([]tlog.Hash, error) { return p.hashes(ctx, indexes) })
-	if proof.Path, err = tlog.ProveRecord(int64(p.checkpoint.Size), int64(n-1), hashes); err != nil {
+	path, err := tlog.ProveRecord(int64(p.checkpoint.Size), int64(n-1), hashes)
+	if err != nil {
 		return Proof{}, err
+	}
+	for _, hash := range path {
+		proof.Path = append(proof.Path, hash.String())
 	}
 	_, err = proof.Check(p.checkpoint)
 	return proof, err

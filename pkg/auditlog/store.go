@@ -24,7 +24,7 @@ type mark struct{ seq, first, last uint64 }
 func (s stored) mark() mark { return mark{s.seq, s.first(), s.last()} }
 
 // A store finds blocks with message gets alone. Anyone who may name a reply subject can land a message in the stream,
-// so one that lacks the writer's header is passed over.
+// so one that lacks the writer's subject or header is passed over.
 type store struct {
 	js jetstream.JetStream
 
@@ -34,7 +34,7 @@ type store struct {
 }
 
 // blockHeader is on every message that the writer publishes.
-const blockHeader = jetstream.ExpectedLastSeqHeader
+const blockHeader = jetstream.ExpectedLastSubjSeqHeader
 
 func (s *store) open(ctx context.Context) (jetstream.Stream, error) {
 	s.mu.Lock()
@@ -69,7 +69,7 @@ func (s *store) get(ctx context.Context, seq uint64) (stored, error) {
 }
 
 func parseMessage(msg *jetstream.RawStreamMsg) (stored, error) {
-	if msg.Header.Get(blockHeader) == "" {
+	if msg.Subject != Subject || msg.Header.Get(blockHeader) == "" {
 		return stored{seq: msg.Sequence}, nil
 	}
 	b, err := parseBlock(msg.Data)
@@ -79,7 +79,7 @@ func parseMessage(msg *jetstream.RawStreamMsg) (stored, error) {
 	return stored{b, msg.Sequence}, nil
 }
 
-// head returns the last block, which is nil in an empty log, and the sequence of the stream's last message.
+// head returns the last block, which is nil in an empty log, and the sequence of the last message on its subject.
 func (s *store) head(ctx context.Context) (head stored, lastSeq uint64, err error) {
 	stream, err := s.open(ctx)
 	if err != nil {

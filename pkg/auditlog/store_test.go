@@ -68,7 +68,7 @@ func TestAnyLogReadsBackProvesAndVerifies(t *testing.T) {
 	})
 }
 
-func ownKey() []ed25519.PublicKey { return public(key) }
+func ownKey() ([]ed25519.PublicKey, error) { return public(key), nil }
 
 // referenceRoot hashes an export's entries with x/mod's own tree.
 func referenceRoot(t failer, export string) tlog.Hash {

@@ -74,6 +74,7 @@ func Verify(export io.Reader, trust Trust, fn func(Entry) error) (Verified, erro
 
 // witness holds the export against earlier checkpoints, smallest first.
 func (v *Verified) witness(earlier []Checkpoint, roots map[uint64]tlog.Hash) error {
+	var lost error // reported last, with the widest range that is known
 	histories := append(slices.Clone(v.Restores), v.Checkpoint)
 	bySize := func(a, b Checkpoint) int { return cmp.Compare(a.Size, b.Size) }
 	for _, kept := range slices.SortedFunc(slices.Values(earlier), bySize) {
@@ -83,8 +84,9 @@ func (v *Verified) witness(earlier []Checkpoint, roots map[uint64]tlog.Hash) err
 			return fault(1, v.Checkpoint.Size, "of the log %s, but the earlier checkpoint is of %s",
 				visible.Line(v.Checkpoint.Origin), visible.Line(kept.Origin))
 		case kept.Size > histories[i].Size && i < len(v.Restores):
-			return fault(histories[i].Size+1, kept.Size, "lost in a restore: the earlier checkpoint shows that %s recorded "+
+			lost = fault(histories[i].Size+1, kept.Size, "lost in a restore: the earlier checkpoint shows that %s recorded "+
 				"them after the backup was taken, and this log went on without them", visible.Line(kept.Origin))
+			continue
 		case kept.Size > histories[i].Size:
 			return fault(histories[i].Size+1, kept.Size,
 				"missing: the earlier checkpoint counts %d entries, so this export is older or was cut back", kept.Size)
@@ -93,5 +95,5 @@ func (v *Verified) witness(earlier []Checkpoint, roots map[uint64]tlog.Hash) err
 		}
 		v.Witnessed = kept.Size
 	}
-	return nil
+	return lost
 }

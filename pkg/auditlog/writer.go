@@ -23,7 +23,7 @@ type Message struct {
 }
 
 // A Writer appends to the log. Any number of them may write the same messages side by side: each block is appended
-// on the condition that the stream has not moved, so every message is entered once. One Writer is not safe for
+// on the condition that none has come since the last it knows, so every message is entered once. One Writer is not safe for
 // concurrent use.
 type Writer struct {
 	store  store
@@ -48,6 +48,9 @@ func NewOrigin(environment string) string {
 func NewWriter(js jetstream.JetStream, origin string, key ed25519.PrivateKey) *Writer {
 	return &Writer{store: store{js: js}, origin: origin, key: key}
 }
+
+// Rotate has later checkpoints signed with another key.
+func (w *Writer) Rotate(key ed25519.PrivateKey) { w.key = key }
 
 // Append enters the messages, which must be consecutive, passing over those that the log already has. When it returns
 // nil all are on disk. After an error, call it again with the same messages.
@@ -113,7 +116,7 @@ func (w *Writer) appendBlock(ctx context.Context, messages []Message) error {
 	}
 	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.text)
 	w.text = appendBlock(w.text[:0], &w.tree, checkpoint.Note, w.packed)
-	ack, err := w.store.js.Publish(ctx, Subject, w.text, jetstream.WithExpectLastSequence(w.seq))
+	ack, err := w.store.js.Publish(ctx, Subject, w.text, jetstream.WithExpectLastSequencePerSubject(w.seq))
 	if err != nil {
 		return fmt.Errorf("appending entries %d to %d: %w", w.tree.size+1, after.size, err)
 	}

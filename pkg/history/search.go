@@ -39,8 +39,8 @@ type Query struct {
 
 // A Page holds proposals, newest first. Next is zero on the last page.
 type Page struct {
-	Items []Summary
-	Next  uint64
+	Items []Summary `json:"items"`
+	Next  uint64    `json:"next,omitzero,string"`
 }
 
 // Search returns a page of proposals, open and closed.

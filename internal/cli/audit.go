@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/paraph/paraph/pkg/auditlog"
+	"github.com/paraph/paraph/pkg/auditor"
+	"github.com/paraph/paraph/pkg/visible"
+	"github.com/paraph/paraph/pkg/wire"
+)
+
+type auditKeyCmd struct{ remote }
+
+func (k *auditKeyCmd) Run(c *console) error {
+	var keys wire.AuditKeys
+	if err := k.call(c, http.MethodGet, "/v1/audit/key", nil, &keys); err != nil {
+		return err
+	}
+	return k.print(c, keys, func(w io.Writer) {
+		for _, key := range keys.Keys {
+			say(w, "%s", key)
+		}
+	})
+}
+
+type auditCheckpointCmd struct{ remote }
+
+func (k *auditCheckpointCmd) Run(c *console) error {
+	var checkpoint wire.Checkpoint
+	if err := k.call(c, http.MethodGet, "/v1/audit/checkpoint", nil, &checkpoint); err != nil {
+		return err
+	}
+	return k.print(c, checkpoint, func(w io.Writer) { fmt.Fprint(w, strings.Join(visible.Lines(checkpoint.Note), "\n")) })
+}
+
+type auditReceiptCmd struct {
+	remote
+	ID string `arg:"" help:"The proposal's id."`
+}
+
+func (r *auditReceiptCmd) Run(c *console) error {
+	var receipt auditor.Receipt
+	if err := r.call(c, http.MethodGet, "/v1/audit/receipts/"+url.PathEscape(r.ID), nil, &receipt); err != nil {
+		return err
+	}
+	return output{JSON: true}.print(c, receipt, nil)
+}
+
+type auditExportCmd struct{ remote }
+
+func (e *auditExportCmd) Run(c *console) error {
+	if !onTerminal(c.out) {
+		return e.download(c, "/v1/audit/export", c.out)
+	}
+	// A terminal gets hidden characters escaped. The lines then mean the same, but no longer have their hashes.
+	response, err := e.open(c, "/v1/audit/export")
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	lines := bufio.NewScanner(response.Body)
+	for lines.Buffer(nil, auditlog.MaxLine); lines.Scan(); {
+		fmt.Fprintln(c.out, visible.JSON(lines.Text()))
+	}
+	return lines.Err()
+}
+
+func (r remote) open(c *console, path string) (*http.Response, error) {
+	api, err := r.client()
+	if err != nil {
+		return nil, err
+	}
+	return api.Send(c.ctx, http.MethodGet, path, nil, nil)
+}
+
+// download copies an export byte for byte.
+func (r remote) download(c *console, path string, to io.Writer) error {
+	response, err := r.open(c, path)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	entries, _ := strconv.ParseUint(response.Header.Get(wire.EntriesHeader), 10, 64) // only the display needs it
+	lines := lineCounter{progress: c.progress("Exporting", entries)}
+	defer lines.end()
+	_, err = io.CopyBuffer(io.MultiWriter(to, &lines), response.Body, make([]byte, 256<<10))
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("the export broke off after %d of %d entries: the server's log has the cause", lines.count, entries)
+	}
+	return err
+}
+
+type lineCounter struct {
+	*progress
+	count uint64
+}
+
+func (l *lineCounter) Write(data []byte) (int, error) {
+	l.count += uint64(bytes.Count(data, []byte{'\n'}))
+	l.at(l.count)
+	return len(data), nil
+}

@@ -190,6 +190,9 @@ func offerRows(p *wire.Packet) [][]string {
 	if len(p.Can) > 0 {
 		rows = append(rows, []string{"can", strings.ReplaceAll(strings.Trim(fmt.Sprint(p.Can), "[]"), " ", ", ")})
 	}
+	if p.Drills {
+		rows = append(rows, []string{"should know", "Some items of this kind are drills: altered on purpose, and never run. You are told right after deciding."})
+	}
 	if p.Cannot != "" {
 		rows = append(rows, []string{"cannot approve", p.Cannot})
 	}

@@ -4,7 +4,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -12,13 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/paraph/paraph/pkg/api"
 	"github.com/paraph/paraph/pkg/broker"
-	"github.com/paraph/paraph/pkg/bus"
 	"github.com/paraph/paraph/pkg/config"
 	"github.com/paraph/paraph/pkg/history"
 	"github.com/paraph/paraph/pkg/host"
@@ -91,6 +87,7 @@ func (a *App) start(ctx context.Context, options Options) error {
 	if err := a.openHistory(); err != nil {
 		return err
 	}
+	a.registerHealth()
 	a.Trailing, a.Loops = a.group(), a.group()
 	var beginClosing context.CancelFunc
 	a.Closing, beginClosing = context.WithCancel(context.Background())
@@ -99,59 +96,6 @@ func (a *App) start(ctx context.Context, options Options) error {
 		return err
 	}
 	a.serve(listeners, beginClosing)
-	return nil
-}
-
-func (a *App) connect(ctx context.Context) (conn *nats.Conn, err error) {
-	c := a.Config
-	if c.NATS.URL != "" {
-		conn, err = broker.Connect(ctx, c, a.services, a.Log)
-	} else {
-		conn, err = a.embed()
-	}
-	if err != nil {
-		return nil, err
-	}
-	a.onClose(conn.Close)
-	return conn, nil
-}
-
-func (a *App) embed() (conn *nats.Conn, err error) {
-	if len(a.services) < len(lifecycle.Services) {
-		return nil, errors.New("running only some services needs a NATS cluster that the others share: set nats.url")
-	}
-	if a.Embedded, err = broker.Embed(a.Config.Data, a.Log, broker.Doors(a.Config)); err != nil {
-		return nil, err
-	}
-	a.onClose(func() { _ = a.Embedded.Close() }) // the lock ends with the process anyway
-	a.group().Go("embedded store", func(ctx context.Context) error {
-		a.Embedded.Supervise(ctx)
-		return nil
-	})
-	a.ReadyWhen(a.Embedded.Healthy)
-	if err := a.Keys.Ensure(); err != nil {
-		return nil, err
-	}
-	return a.Embedded.Connect()
-}
-
-func (a *App) openBus(ctx context.Context, conn *nats.Conn, clock func() time.Time) (err error) {
-	if a.JS, err = jetstream.New(conn); err != nil {
-		return err
-	}
-	if a.Embedded != nil {
-		if err := bus.Provision(ctx, a.JS, 1); err != nil {
-			return err
-		}
-	}
-	if clock == nil {
-		clock = time.Now
-	}
-	if a.Bus, err = bus.Open(ctx, a.JS, bus.Options{Alone: a.Embedded != nil, Clock: clock, Log: a.Log}); err != nil {
-		return err
-	}
-	a.group().Go("bus", a.Bus.Run)
-	a.ReadyWhen(a.Bus.Ready)
 	return nil
 }
 

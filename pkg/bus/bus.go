@@ -26,8 +26,11 @@ import (
 type Options struct {
 	// Alone is set if no other process writes to the stream, as with the embedded server.
 	Alone bool
-	Clock func() time.Time
-	Log   *slog.Logger
+	// Direct, if set, is where runs of messages are read. The server answers such a read on any subject that the
+	// caller names, so a cluster grants it only in an account that has no streams.
+	Direct jetstream.JetStream
+	Clock  func() time.Time
+	Log    *slog.Logger
 }
 
 // A Bus is a process's way to the working stream. It is safe for concurrent use.

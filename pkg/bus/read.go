@@ -2,6 +2,7 @@ package bus
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,7 +82,7 @@ func (b *Bus) read(ctx context.Context, from, known uint64) ([]Record, error) {
 func (b *Bus) readDirect(ctx context.Context, from uint64) (records []Record, passed bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	messages, err := jetstreamext.GetBatch(ctx, b.js, Stream, readEvents, jetstreamext.GetBatchSeq(from), jetstreamext.GetBatchMaxBytes(readBytes))
+	messages, err := jetstreamext.GetBatch(ctx, cmp.Or(b.Direct, b.js), Stream, readEvents, jetstreamext.GetBatchSeq(from), jetstreamext.GetBatchMaxBytes(readBytes))
 	if err != nil {
 		return nil, false, err
 	}

@@ -27,6 +27,9 @@ const (
 	Person Kind = "person"
 	Source Kind = "source"
 	Worker Kind = "worker"
+	// A Dashboard only follows the feed, and a TaskSystem reports the decisions of named people.
+	Dashboard  Kind = "dashboard"
+	TaskSystem Kind = "task_system"
 )
 
 // A Caller is someone whose credentials Paraph has checked. It is immutable.
@@ -38,6 +41,8 @@ type Caller struct {
 	Email string
 	// Roles are a person's roles as granted, without those that they include.
 	Roles []lifecycle.Role
+	// Relay is the task system that speaks for the person in this request, if one does.
+	Relay string
 	// Limits is set for an agent.
 	Limits *Limits
 }
@@ -116,7 +121,7 @@ type Directory struct {
 
 // NewDirectory returns an empty directory.
 func NewDirectory() *Directory {
-	return &Directory{byKey: map[KeyHash]*Caller{}, byID: map[Kind]map[string]*Caller{Agent: {}, Person: {}, Source: {}, Worker: {}}}
+	return &Directory{byKey: map[KeyHash]*Caller{}, byID: map[Kind]map[string]*Caller{}}
 }
 
 // Add registers a caller, who has no key if the hash is zero.
@@ -126,6 +131,9 @@ func (d *Directory) Add(c *Caller, key KeyHash) error {
 	}
 	if other := d.byKey[key]; other != nil {
 		return errors.New("this key is also that of " + string(other.Kind) + " " + other.ID + ": each caller needs its own")
+	}
+	if d.byID[c.Kind] == nil {
+		d.byID[c.Kind] = map[string]*Caller{}
 	}
 	if d.byID[c.Kind][c.ID] = c; key != (KeyHash{}) {
 		d.byKey[key] = c

@@ -32,11 +32,10 @@ const (
 	// Audit signs checkpoints.
 	Audit     Name = "audit"
 	Pseudonym Name = "pseudonym"
-	Session   Name = "session"
 )
 
 // Names lists every secret.
-var Names = []Name{Inbox, Policy, Audit, Pseudonym, Session}
+var Names = []Name{Inbox, Policy, Audit, Pseudonym}
 
 func (n Name) signs() bool { return n == Inbox || n == Policy || n == Audit }
 

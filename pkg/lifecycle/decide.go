@@ -31,9 +31,11 @@ type Decision struct {
 	By      Person  `json:"by"`
 	For     string  `json:"for,omitempty"`
 	// Role is the role used. Roles lists every seat that the person could fill, where several people are needed.
-	Role     Role          `json:"role"`
-	Roles    []Role        `json:"roles,omitempty"`
-	Channel  Channel       `json:"channel"`
+	Role    Role    `json:"role"`
+	Roles   []Role  `json:"roles,omitempty"`
+	Channel Channel `json:"channel"`
+	// Relay is the task system that reported the decision.
+	Relay    string        `json:"relay,omitempty"`
 	Kind     action.Kind   `json:"kind"`
 	Digest   action.Digest `json:"digest"`
 	Revision int           `json:"revision"`
@@ -90,7 +92,7 @@ func (p *Proposal) Matches(a Answer) error {
 
 func decisionOn(p *Proposal, r *Reviewer, standing Standing, verdict Verdict, a Answer) Decision {
 	d := Decision{
-		Verdict: verdict, By: r.Person, For: standing.For, Role: standing.Roles[0], Channel: r.Channel,
+		Verdict: verdict, By: r.Person, For: standing.For, Role: standing.Roles[0], Channel: r.Channel, Relay: r.Relay,
 		Kind: p.Kind(), Digest: p.Digest, Revision: p.Revision, Edited: p.Review.EditedBy == r.ID, Undo: p.Undoes != nil,
 		Reason: a.Reason, Comment: a.Comment, Asked: p.Review.Since, Opened: p.Opened(r.ID), Size: p.ContentSize,
 	}

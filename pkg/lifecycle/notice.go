@@ -15,6 +15,7 @@ const (
 	PolicyChanged     = "POLICY_CHANGED"
 	FactsChanged      = "FACTS_CHANGED"
 	Stricter          = "POLICY_STRICTER"
+	ToolHeld          = "TOOL_HELD"
 	ApprovalRevoked   = "REVOKED"
 	WasWithdrawn      = "WITHDRAWN"
 	MayAlreadyHaveRun = "MAY_ALREADY_HAVE_RUN"

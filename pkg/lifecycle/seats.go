@@ -37,6 +37,8 @@ type Reviewer struct {
 	// Covers lists the absent people for whom they stand in.
 	Covers  []Cover
 	Channel Channel
+	// Relay is the task system that speaks for them, if one does.
+	Relay string
 }
 
 // A Cover is an absent person's own roles, inheritance included.

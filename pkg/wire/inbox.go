@@ -69,6 +69,8 @@ type Packet struct {
 	// Can lists the commands that this person may give now. Cannot says why approve is not among them.
 	Can    []Command `json:"can"`
 	Cannot string    `json:"cannot,omitempty"`
+	// Drills is set if some proposals of this kind are drills.
+	Drills bool `json:"drills,omitzero"`
 	// Reasons are the codes for a rejection, or for an undo once executed.
 	Reasons []string `json:"reasons,omitempty"`
 	// Retype labels the values that an approval must carry in "confirm", in order.

@@ -12,7 +12,7 @@ import (
 )
 
 // Start begins to execute what is approved.
-func Start(ctx context.Context, h *host.Host) error {
+func Start(_ context.Context, h *host.Host) error {
 	writes, err := target.Open(h.Config.Targets, h.Config.Dir, target.Write)
 	if err != nil {
 		return err
@@ -23,10 +23,10 @@ func Start(ctx context.Context, h *host.Host) error {
 		return err
 	}
 	h.AtClose(reads.Close)
-	checker, err := check.New(h, reads)
+	checker, err := check.New(h, reads, startTools(h, writes))
 	if err != nil {
 		return err
 	}
 	dispatch.Start(h, checker, writes)
-	return startTools(ctx, h, writes)
+	return nil
 }

@@ -4,7 +4,11 @@ import (
 	"context"
 
 	"github.com/paraph/paraph/pkg/host"
+	"github.com/paraph/paraph/pkg/rules"
 	"github.com/paraph/paraph/pkg/target"
+	"github.com/paraph/paraph/services/executor/internal/check"
 )
 
-func startTools(context.Context, *host.Host, *target.Set) error { return nil }
+func startTools(*host.Host, *target.Set) check.Hold {
+	return func(context.Context, *rules.Kind) (string, error) { return "", nil }
+}

@@ -36,11 +36,15 @@ type Checker struct {
 	reads   *target.Set
 	targets map[string]target.Info
 	trust   trust
+	held    Hold
 }
 
+// A Hold says why nothing of a kind may run now, or returns "".
+type Hold func(context.Context, *rules.Kind) (why string, err error)
+
 // New returns a checker that trusts the public keys of the host's store, and no key that only the bus vouches for.
-func New(h *host.Host, reads *target.Set) (*Checker, error) {
-	c := &Checker{Host: h, reads: reads, targets: h.Config.TargetInfo(), trust: trust{store: h.Keys}}
+func New(h *host.Host, reads *target.Set, held Hold) (*Checker, error) {
+	c := &Checker{Host: h, reads: reads, held: held, targets: h.Config.TargetInfo(), trust: trust{store: h.Keys}}
 	return c, c.trust.load()
 }
 
@@ -60,6 +64,11 @@ func (c *Checker) Next(ctx context.Context, p *lifecycle.Proposal, control *life
 	}
 	if err := c.approvers(p, grant, policy); err != nil {
 		return nil, err
+	}
+	if why, err := c.held(ctx, call.Kind); err != nil {
+		return nil, err
+	} else if why != "" {
+		return nil, refuse(lifecycle.ToolHeld, "%s", why)
 	}
 	facts, err := c.freshFacts(ctx, p, content, policy)
 	if err != nil {

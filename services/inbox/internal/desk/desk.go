@@ -39,7 +39,7 @@ func (d *Desk) Reviewer(person *identity.Caller, channel lifecycle.Channel) (*li
 	if err != nil {
 		return nil, err
 	}
-	r := &lifecycle.Reviewer{Person: person.Person(), Roles: policy.Expand(person.Roles), Channel: channel}
+	r := &lifecycle.Reviewer{Person: person.Person(), Roles: policy.Expand(person.Roles), Channel: channel, Relay: person.Relay}
 	now := d.Bus.Now()
 	d.Bus.View(func(v lifecycle.View) {
 		list, _ := substitutions.Get(v, person.ID, now)

@@ -142,6 +142,9 @@ func (t *task) offer(packet *wire.Packet) {
 		packet.Cannot = problem.From(cmp.Or(noSeat, p.FreeFor(t.r, now))).Detail
 	}
 	packet.Reasons = t.policy.RejectReasons(p.Kinds)
+	if kind, ok := t.policy.Kind(p.Kind()); ok {
+		packet.Drills = *kind.DrillRate > 0 && len(kind.Drills) > 0
+	}
 	for _, retype := range p.Route.Terms.Retype {
 		packet.Retype = append(packet.Retype, retype.Label)
 	}

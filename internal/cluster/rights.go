@@ -1,0 +1,74 @@
+package cluster
+
+import (
+	"slices"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/paraph/paraph/pkg/auditlog"
+	"github.com/paraph/paraph/pkg/broker"
+	"github.com/paraph/paraph/pkg/bus"
+	"github.com/paraph/paraph/pkg/config"
+	"github.com/paraph/paraph/pkg/keys"
+	"github.com/paraph/paraph/pkg/lifecycle"
+)
+
+const (
+	streamInfo     = "$JS.API.STREAM.INFO."
+	messageGet     = "$JS.API.STREAM.MSG.GET."
+	streamPurge    = "$JS.API.STREAM.PURGE."
+	directGet      = "$JS.API.DIRECT.GET." + bus.Stream
+	snapshotStream = "OBJ_" + bus.SnapshotBucket
+)
+
+// rights are the subjects that a user may publish and subscribe to, and Paraph's own keys that it holds.
+type rights struct {
+	publish, subscribe []string
+	keys               []keys.Name
+}
+
+func (r *rights) add(more rights) {
+	r.publish, r.subscribe = append(r.publish, more.publish...), append(r.subscribe, more.subscribe...)
+	r.keys = append(r.keys, more.keys...)
+}
+
+func (r rights) permissions(user broker.User) *server.Permissions {
+	sorted := func(subjects []string, more ...string) *server.SubjectPermission {
+		return &server.SubjectPermission{Allow: slices.Compact(slices.Sorted(slices.Values(slices.Concat(subjects, more))))}
+	}
+	return &server.Permissions{Publish: sorted(r.publish), Subscribe: sorted(r.subscribe, user.Inbox()+".>")}
+}
+
+// reading lets a user read the named streams, one message at a time and from their leaders.
+func reading(streams ...string) (subjects []string) {
+	for _, name := range streams {
+		subjects = append(subjects, streamInfo+name, messageGet+name)
+	}
+	return subjects
+}
+
+// bucket lets a user read and write a key-value bucket.
+func bucket(name string) []string { return append(reading("KV_"+name), "$KV."+name+".>") }
+
+// rightsOf returns what a process that runs these services needs in broker.Account.
+func rightsOf(c *config.Config, services []lifecycle.Service) rights {
+	r := rights{
+		publish: append(reading(bus.Stream, bus.ResultStream, auditlog.Stream, snapshotStream),
+			bus.HintSubject, broker.SettingsSubject, broker.RollCallSubject,
+			// An object is read through a consumer of its own.
+			"$JS.API.CONSUMER.*."+snapshotStream+".>", "$JS.FC."+snapshotStream+".>"),
+		subscribe: []string{bus.HintSubject},
+	}
+	for _, s := range services {
+		for _, t := range lifecycle.Catalog {
+			if t.Allows(s) {
+				r.publish = append(r.publish, t.Subject("*", s))
+			}
+		}
+		r.add(besidesEvents(c, s))
+	}
+	return r
+}
+
+// readerRights are a process's rights in broker.ReadersAccount.
+var readerRights = rights{publish: []string{directGet, broker.RollCallSubject}}

@@ -35,6 +35,9 @@ func printReport(w io.Writer, r *wire.Report) {
 			section(w, fmt.Sprintf("%s is flagged on %s:", a.Approver, a.Kind), rows)
 		}
 	}
+	for _, s := range r.Suggestions {
+		section(w, fmt.Sprintf("The record of %s supports act_and_report. Its owner decides:", s.Kind), suggestionRows(s))
+	}
 	for _, o := range r.Overrides {
 		section(w, fmt.Sprintf("Override at %s: %s", moment(o.At), o.Title), overrideRows(&o))
 	}
@@ -90,6 +93,20 @@ func approverRows(approvers []wire.ApproverReport) [][]string {
 			a.Approver, string(a.Kind), strconv.Itoa(a.Decided), wire.Percent(a.UnchangedRatio), wire.Seconds(a.MedianReview),
 			strconv.Itoa(a.Unopened), strings.ReplaceAll(a.Status, "_", " "),
 		})
+	}
+	return rows
+}
+
+func suggestionRows(s wire.Suggestion) [][]string {
+	rows := [][]string{{"overridden", s.Overridden.String()}}
+	if s.Replay != nil {
+		rows = append(rows, []string{"replay", s.Replay.String()})
+		for _, title := range s.Replay.Missed {
+			rows = append(rows, []string{"would have run", title})
+		}
+	}
+	for _, caution := range s.Cautions {
+		rows = append(rows, []string{"caution", caution})
 	}
 	return rows
 }

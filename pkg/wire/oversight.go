@@ -13,14 +13,31 @@ type Report struct {
 	From string `json:"from" doc:"First day, in UTC."`
 	To   string `json:"to" doc:"Last day, in UTC."`
 	// Simulated is set if the figures include the demo's made-up month.
-	Simulated bool             `json:"simulated,omitzero"`
-	Total     Figures          `json:"total"`
-	Kinds     []KindReport     `json:"kinds"`
-	Roles     []RoleReport     `json:"roles"`
-	Approvers []ApproverReport `json:"approvers"`
-	Reasons   []ReasonCount    `json:"reasons"`
-	Days      []DayReport      `json:"days"`
-	Overrides []Override       `json:"overrides" doc:"The latest few. /v1/oversight/overrides has all."`
+	Simulated   bool             `json:"simulated,omitzero"`
+	Total       Figures          `json:"total"`
+	Kinds       []KindReport     `json:"kinds"`
+	Roles       []RoleReport     `json:"roles"`
+	Approvers   []ApproverReport `json:"approvers"`
+	Reasons     []ReasonCount    `json:"reasons"`
+	Days        []DayReport      `json:"days"`
+	Overrides   []Override       `json:"overrides" doc:"The latest few. /v1/oversight/overrides has all."`
+	Suggestions []Suggestion     `json:"suggestions"`
+}
+
+// A Suggestion names a kind whose record supports letting it act and report. The owner decides.
+type Suggestion struct {
+	Kind       action.Kind `json:"kind"`
+	Overridden Share       `json:"overridden" doc:"Overrides and undos, out of the decisions."`
+	Cautions   []string    `json:"cautions,omitempty"`
+	Replay     *Rehearsal  `json:"replay,omitempty"`
+}
+
+// A Rehearsal is what the change would have done to a kind's latest proposals. Its rules and limits still apply.
+type Rehearsal struct {
+	Proposals    int      `json:"proposals"`
+	PromptsSaved int      `json:"prompts_saved"`
+	PromptsLeft  int      `json:"prompts_left"`
+	Missed       []string `json:"missed" doc:"The titles of those that a person overrode, and that would have run alone."`
 }
 
 // Figures sum up some work. Automatic actions, undos, drills and second reviews are never counted as decided.

@@ -45,10 +45,20 @@ func Seconds(seconds *float64) string {
 }
 
 // Interval writes the share's interval, as in "47–87%".
-func (s Share) Interval() string { return fmt.Sprintf("%.0f–%.0f%%", s.Low*100, s.High*100) }
+func (s Share) Interval() string {
+	if s.High < 0.1 {
+		return fmt.Sprintf("%.1f–%.1f%%", s.Low*100, s.High*100)
+	}
+	return fmt.Sprintf("%.0f–%.0f%%", s.Low*100, s.High*100)
+}
 
 func (s Share) String() string {
 	return fmt.Sprintf("%d of %d (95%% interval %s)", s.Count, s.Of, s.Interval())
+}
+
+func (r *Rehearsal) String() string {
+	return fmt.Sprintf("Replayed over the latest %d proposals, it saves %d prompts and leaves %d. Of those that a person overrode, %d would have run alone.",
+		r.Proposals, r.PromptsSaved, r.PromptsLeft, len(r.Missed))
 }
 
 // ActionLines returns each action as its kind and arguments.

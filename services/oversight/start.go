@@ -14,6 +14,7 @@ import (
 	"github.com/paraph/paraph/services/oversight/internal/lease"
 	"github.com/paraph/paraph/services/oversight/internal/metrics"
 	"github.com/paraph/paraph/services/oversight/internal/month"
+	"github.com/paraph/paraph/services/oversight/internal/pages"
 	"github.com/paraph/paraph/services/oversight/internal/rest"
 	"github.com/paraph/paraph/services/oversight/internal/trials"
 )
@@ -21,7 +22,7 @@ import (
 // Start runs the service.
 func Start(ctx context.Context, h *host.Host) (err error) {
 	settings := h.Config.Oversight
-	reader := &figures.Reader{Index: h.History, Bus: h.Bus}
+	reader := &figures.Reader{Index: h.History, Bus: h.Bus, Policy: h.Policy}
 	if !settings.Names {
 		if reader.Names.Key, err = h.Keys.Secret(keys.Pseudonym); err != nil {
 			return err
@@ -33,6 +34,9 @@ func Start(ctx context.Context, h *host.Host) (err error) {
 	}
 	rest.Register(h, reader)
 	trials.Start(h)
+	if err := pages.Register(h, reader); err != nil {
+		return err
+	}
 	return h.Metrics.Register(&metrics.Collector{
 		Reader: reader, Leads: leads, WindowDays: settings.WindowDays, MaxApprovers: settings.MaxApprovers, Log: h.Log,
 	})

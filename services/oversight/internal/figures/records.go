@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 
 	"github.com/paraph/paraph/pkg/history"
 	"github.com/paraph/paraph/pkg/lifecycle"
@@ -71,7 +72,11 @@ func (r *Reader) Overrides(ctx context.Context, q history.DecisionQuery) iter.Se
 }
 
 // Decision returns the decision at one entry of the log, with the proposal as it stood then.
-func (r *Reader) Decision(ctx context.Context, seq uint64) (*wire.Override, error) {
+func (r *Reader) Decision(ctx context.Context, entry string) (*wire.Override, error) {
+	seq, err := strconv.ParseUint(entry, 10, 64)
+	if err != nil {
+		return nil, problem.New(problem.NotFound, "A decision is named by its entry in the log, which is a number.")
+	}
 	if err := r.Bus.Sync(ctx); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/paraph/paraph/pkg/bus"
 	"github.com/paraph/paraph/pkg/history"
 	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/rules"
 	"github.com/paraph/paraph/pkg/wire"
 	"github.com/paraph/paraph/services/oversight/internal/detect"
 	"github.com/paraph/paraph/services/oversight/internal/pseudonym"
@@ -25,6 +26,8 @@ type Reader struct {
 	Index *history.Index
 	Bus   *bus.Bus
 	Names pseudonym.Names
+	// Policy returns the policy in force.
+	Policy func() (*rules.Policy, error)
 
 	watch watch
 }
@@ -62,6 +65,18 @@ func (r *Reader) Break(ctx context.Context, s history.Slice) (*Breakdown, error)
 
 // Report returns the report on a slice.
 func (r *Reader) Report(ctx context.Context, s history.Slice) (*wire.Report, error) {
+	report, err := r.Summary(ctx, s)
+	if err == nil {
+		err = r.Quote(ctx, s, report)
+	}
+	if err == nil {
+		err = r.Rehearse(ctx, s, report.Suggestions)
+	}
+	return report, err
+}
+
+// Summary returns a report without the parts that read the log: the overrides in full, and the replays.
+func (r *Reader) Summary(ctx context.Context, s history.Slice) (*wire.Report, error) {
 	b, err := r.Break(ctx, s)
 	if err != nil {
 		return nil, err
@@ -81,13 +96,22 @@ func (r *Reader) Report(ctx context.Context, s history.Slice) (*wire.Report, err
 	if report.Approvers, err = r.approvers(ctx, b.Pairs); err != nil {
 		return nil, err
 	}
+	// A kind's record is everyone's, so a part of it suggests nothing.
+	if policy, err := r.Policy(); err == nil && s.Person == "" && s.Role == "" {
+		report.Suggestions = suggest(policy, report)
+	}
+	return report, nil
+}
+
+// Quote adds the latest overrides to a summary.
+func (r *Reader) Quote(ctx context.Context, s history.Slice, report *wire.Report) error {
 	for override, err := range r.Overrides(ctx, history.DecisionQuery{Slice: s, Limit: reportedOverrides}) {
 		if err != nil {
-			return nil, err
+			return err
 		}
 		report.Overrides = append(report.Overrides, *override)
 	}
-	return report, nil
+	return nil
 }
 
 // backlogs returns what waits, and gives each kind and role with a backlog a place in the breakdown.
@@ -111,20 +135,27 @@ func (r *Reader) approvers(ctx context.Context, pairs Sums[Pair]) ([]wire.Approv
 	verdicts, err := r.Verdicts(ctx)
 	var list []wire.ApproverReport
 	for pair, sum := range pairs {
-		verdict := verdicts[pair]
-		row := wire.ApproverReport{
-			Approver: r.Names.Of(pair.Person), Kind: pair.Kind, Figures: sum.Figures(),
-			Status: string(cmp.Or(verdict.Status, detect.TooLittleData)),
-		}
-		for _, f := range verdict.Findings {
-			row.Findings = append(row.Findings, wire.Finding{Signal: string(f.Signal), Strong: f.Strong, Reason: f.Reason})
-		}
-		list = append(list, row)
+		list = append(list, r.judged(pair, sum.Figures(), verdicts[pair]))
 	}
 	slices.SortFunc(list, func(a, b wire.ApproverReport) int {
 		return cmp.Or(detect.Status(a.Status).Compare(detect.Status(b.Status)), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Approver, b.Approver))
 	})
 	return list, err
+}
+
+// Approver returns the row of a slice's person and kind, also if they decided nothing in its period.
+func (r *Reader) Approver(ctx context.Context, s history.Slice, f wire.Figures) (wire.ApproverReport, error) {
+	verdicts, err := r.Verdicts(ctx)
+	pair := Pair{s.Person, s.Kind}
+	return r.judged(pair, f, verdicts[pair]), err
+}
+
+func (r *Reader) judged(pair Pair, f wire.Figures, verdict detect.Verdict) wire.ApproverReport {
+	row := wire.ApproverReport{Approver: r.Names.Of(pair.Person), Kind: pair.Kind, Figures: f, Status: string(cmp.Or(verdict.Status, detect.TooLittleData))}
+	for _, f := range verdict.Findings {
+		row.Findings = append(row.Findings, wire.Finding{Signal: string(f.Signal), Strong: f.Strong, Reason: f.Reason})
+	}
+	return row
 }
 
 // reasons counts the overrides and undos, the commonest of each kind first.

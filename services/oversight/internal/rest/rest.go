@@ -4,14 +4,12 @@ package rest
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/paraph/paraph/pkg/api"
 	"github.com/paraph/paraph/pkg/host"
 	"github.com/paraph/paraph/pkg/identity"
 	"github.com/paraph/paraph/pkg/lifecycle"
-	"github.com/paraph/paraph/pkg/problem"
 	"github.com/paraph/paraph/pkg/wire"
 	"github.com/paraph/paraph/services/oversight/internal/export"
 	"github.com/paraph/paraph/services/oversight/internal/figures"
@@ -76,11 +74,7 @@ func (d door) decisions(call *api.Call, _ *api.None) (*wire.DecisionRecords, err
 }
 
 func (d door) decision(call *api.Call, _ *api.None) (*wire.Override, error) {
-	seq, err := strconv.ParseUint(call.PathValue("seq"), 10, 64)
-	if err != nil {
-		return nil, problem.New(problem.NotFound, "A decision is named by its entry in the log, which is a number.")
-	}
-	return d.Decision(call.Ctx, seq)
+	return d.Decision(call.Ctx, call.PathValue("seq"))
 }
 
 func (d door) overrides(call *api.Call, _ *api.None) (*api.Streamed, error) {

@@ -39,7 +39,7 @@ type Embedded struct {
 }
 
 // Embed starts a server on a data folder, which no other process may be using. adjust, if not nil, is given the
-// options before each start; the first of their accounts is Account.
+// options before each start.
 func Embed(dir string, log *slog.Logger, adjust func(*server.Options) error) (*Embedded, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -80,6 +80,7 @@ func (e *Embedded) start() error {
 	if err != nil {
 		return fmt.Errorf("embedded NATS: %w", err)
 	}
+	attend(options, s)
 	log := &serverLog{log: e.log.With("part", "nats")}
 	s.SetLogger(log, false, false)
 	s.Start()

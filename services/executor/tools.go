@@ -1,14 +1,11 @@
 package executor
 
 import (
-	"context"
-
 	"github.com/paraph/paraph/pkg/host"
-	"github.com/paraph/paraph/pkg/rules"
 	"github.com/paraph/paraph/pkg/target"
 	"github.com/paraph/paraph/services/executor/internal/check"
+	"github.com/paraph/paraph/services/executor/internal/watch"
 )
 
-func startTools(*host.Host, *target.Set) check.Hold {
-	return func(context.Context, *rules.Kind) (string, error) { return "", nil }
-}
+// startTools publishes the tools of the MCP targets, and returns the check that holds a kind whose tool has changed.
+func startTools(h *host.Host, writes *target.Set) check.Hold { return watch.Start(h, writes).Held }

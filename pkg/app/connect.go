@@ -50,18 +50,32 @@ func (a *App) openBus(ctx context.Context, conn *nats.Conn, clock func() time.Ti
 	if a.JS, err = jetstream.New(conn); err != nil {
 		return err
 	}
-	if a.Embedded != nil {
-		if err := bus.Provision(ctx, a.JS, 1); err != nil {
-			return err
-		}
-	}
 	if clock == nil {
 		clock = time.Now
 	}
-	if a.Bus, err = bus.Open(ctx, a.JS, bus.Options{Alone: a.Embedded != nil, Clock: clock, Log: a.Log}); err != nil {
+	options := bus.Options{Alone: a.Embedded != nil, Clock: clock, Log: a.Log}
+	if options.Alone {
+		err = bus.Provision(ctx, a.JS, 1)
+	} else {
+		a.group().Go("NATS servers", func(ctx context.Context) error { return broker.WatchServers(ctx, conn, a.Config.NATS) })
+		options.Direct, err = a.connectReader()
+	}
+	if err != nil {
+		return err
+	}
+	if a.Bus, err = bus.Open(ctx, a.JS, options); err != nil {
 		return err
 	}
 	a.group().Go("bus", a.Bus.Run)
 	a.ReadyWhen(a.Bus.Ready)
 	return nil
+}
+
+func (a *App) connectReader() (jetstream.JetStream, error) {
+	conn, err := broker.ConnectReader(a.Config, a.Log)
+	if conn == nil {
+		return nil, err
+	}
+	a.onClose(conn.Close)
+	return jetstream.New(conn)
 }

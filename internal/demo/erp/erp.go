@@ -29,8 +29,6 @@ type Write struct {
 type System struct {
 	// Passwords has a fresh password for each user.
 	Passwords map[string]string
-	// OnWrite, if set before serving, is called after each change. It must not call the System.
-	OnWrite func(Write)
 
 	mu     sync.Mutex
 	orders map[string]*Order
@@ -39,6 +37,7 @@ type System struct {
 	// sessions maps a session cookie to its CSRF token.
 	sessions map[string]string
 	writes   []Write
+	watcher  func(Write)
 }
 
 // New returns a system that has these orders.
@@ -91,6 +90,13 @@ func (s *System) Writes() []Write {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.writes)
+}
+
+// Watch has watcher called after each further change. It must not call the System.
+func (s *System) Watch(watcher func(Write)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watcher = watcher
 }
 
 // EndSessions makes every CSRF token invalid, as time does in a real system.

@@ -172,8 +172,8 @@ func (s *System) commit(order Order, r *http.Request, body []byte) {
 	s.store(order)
 	write := Write{order.Number, r.Method, strings.TrimPrefix(r.RequestURI, Root), string(body), r.Header.Get("Idempotency-Key")}
 	s.writes = append(s.writes, write)
-	if s.OnWrite != nil {
-		s.OnWrite(write)
+	if s.watcher != nil {
+		s.watcher(write)
 	}
 }
 

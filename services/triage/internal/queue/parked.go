@@ -1,0 +1,62 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/paraph/paraph/pkg/problem"
+	"github.com/paraph/paraph/pkg/visible"
+)
+
+// Parked is an event that triage gave up on. It stays until an operator retries or discards it.
+type Parked struct {
+	Item `json:",inline"`
+	// Number is its sequence among the parked.
+	Number   uint64    `json:"-"`
+	Cause    string    `json:"cause"`
+	Attempts int       `json:"attempts"`
+	At       time.Time `json:"at"`
+}
+
+func (q *Queue) park(ctx context.Context, p Parked) error {
+	p.Cause = visible.Cut(visible.Line(p.Cause), 2000)
+	_, err := q.publish(ctx, parkedSubject+p.Key, p)
+	return err
+}
+
+// Next returns the first parked event after the given number, or nil.
+func (q *Queue) Next(ctx context.Context, after uint64) (*Parked, error) {
+	message, err := q.parked.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(parkedSubject+"*"))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	p := &Parked{Number: message.Sequence}
+	if err := json.Unmarshal(message.Data, p); err != nil {
+		return nil, fmt.Errorf("parked event %d: %w", p.Number, err)
+	}
+	return p, nil
+}
+
+// Unpark removes a parked event. With retry it is queued again first, so a crash between the two loses nothing.
+func (q *Queue) Unpark(ctx context.Context, number uint64, retry bool) (*Parked, error) {
+	p, err := q.Next(ctx, max(number, 1)-1)
+	if err != nil {
+		return nil, err
+	}
+	if p == nil || p.Number != number {
+		return nil, problem.New(problem.NotFound, "No event is parked under the number %d.", number)
+	}
+	if retry {
+		if _, err := q.publish(ctx, eventSubject, p.Item); err != nil {
+			return nil, err
+		}
+	}
+	return p, q.parked.DeleteMsg(ctx, number)
+}

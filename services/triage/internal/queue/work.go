@@ -1,0 +1,108 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	workers  = 32
+	maxDelay = time.Minute
+)
+
+type (
+	hopeless struct{ error }
+	later    struct{ error }
+)
+
+// Hopeless marks an error that parks the event at once, since trying again would end the same way.
+func Hopeless(err error) error { return hopeless{err} }
+
+// Later marks an error that is no fault of the event, which then waits for as long as it takes.
+func Later(err error) error { return later{err} }
+
+// A Worker deals with events.
+type Worker struct {
+	// Handle is called at least once for each event, concurrently and in no order.
+	Handle func(context.Context, Item) error
+	// Attempts is how often an event may fail before it is parked.
+	Attempts int
+	Log      *slog.Logger
+}
+
+// Work runs the worker until ctx ends, and then gives back the events that it has not finished.
+func (q *Queue) Work(ctx context.Context, w Worker) error {
+	var running sync.WaitGroup
+	slots := make(chan struct{}, workers)
+	consuming, err := q.consumer.Consume(func(message jetstream.Msg) {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			// If the answer is lost, the event comes again.
+			_ = q.deliver(ctx, w, message)
+		})
+	}, jetstream.PullMaxMessages(2*workers), jetstream.PullExpiry(10*time.Second))
+	if err != nil {
+		return err
+	}
+	closed := consuming.Closed()
+	select {
+	case <-ctx.Done():
+		consuming.Drain()
+		<-closed
+	case <-closed:
+		err = fmt.Errorf("the consumer of stream %s is gone", eventStream)
+	}
+	running.Wait()
+	return err
+}
+
+func (q *Queue) deliver(ctx context.Context, w Worker, message jetstream.Msg) error {
+	meta, err := message.Metadata()
+	if err != nil {
+		return err
+	}
+	var item Item
+	if json.Unmarshal(message.Data(), &item) != nil || item.Format != format {
+		w.Log.Error("skipping a message that is no stored event", "stream", eventStream, "sequence", meta.Sequence.Stream)
+		return message.Term()
+	}
+	done := keepAlive(message)
+	err = w.Handle(ctx, item)
+	done()
+	attempt := int(meta.NumDelivered)
+	switch {
+	case err == nil:
+		return message.Ack()
+	case ctx.Err() != nil:
+		return message.Nak()
+	case !errors.As(err, new(later)) && (attempt >= w.Attempts || errors.As(err, new(hopeless))):
+		if q.park(ctx, Parked{Item: item, Cause: err.Error(), Attempts: attempt, At: time.Now().UTC()}) == nil {
+			w.Log.Warn("parked a business event", "sender", item.Sender, "attempts", attempt, "cause", err)
+			return message.Ack()
+		}
+	}
+	return message.NakWithDelay(min(time.Second/4<<min(attempt, 10), maxDelay))
+}
+
+// keepAlive tells the server that the message is being worked on, until done is called.
+func keepAlive(message jetstream.Msg) (done func()) {
+	ctx, done := context.WithCancel(context.Background())
+	first := time.AfterFunc(ackWait/3, func() {
+		for ctx.Err() == nil && message.InProgress() == nil {
+			select {
+			case <-ctx.Done():
+			case <-time.After(ackWait / 3):
+			}
+		}
+	})
+	context.AfterFunc(ctx, func() { first.Stop() })
+	return done
+}

@@ -106,12 +106,11 @@ func (g *gate) answer(handler http.HandlerFunc) { g.handler.Store(&handler) }
 // serve answers GETs of a path with a body, and everything else with success.
 func (g *gate) serve(path, body string) {
 	g.answer(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != path {
-			body := `{"ok":true}`
+		if r.URL.Path == path {
 			io.WriteString(w, body)
-			return
+		} else {
+			io.WriteString(w, `{"ok":true}`)
 		}
-		io.WriteString(w, body)
 	})
 }
 

@@ -220,6 +220,8 @@ func TestAWorkerGetsEachCallOnce(t *testing.T) {
 	}
 	_, err = g.Decide("clerk", wire.Settle, p, wire.Answer{Outcome: wire.Failed, Comment: "nothing there"})
 	g.Must(err)
+	_, err = g.Decide("clerk", wire.Acknowledge, p, wire.Answer{})
+	g.Must(err)
 	for range 2 {
 		g.Must(g.Call("worker", http.MethodPost, "/v1/work/"+work.Operation, wire.WorkReport{Attempt: work.Attempt, Outcome: wire.Done}, nil))
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/base32"
 	"encoding/binary"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -174,8 +175,10 @@ type Execution struct {
 	// Results has one entry for each action that has ended.
 	Results []Result `json:"results,omitempty"`
 	// Late has answers that came after the outcome was settled.
-	Late  []Result  `json:"late,omitempty"`
-	Ended time.Time `json:"ended,omitzero"`
+	Late []Result `json:"late,omitempty"`
+	// Contradicted is set if one of them says the opposite of what a person settled.
+	Contradicted bool      `json:"contradicted,omitzero"`
+	Ended        time.Time `json:"ended,omitzero"`
 }
 
 // A Result is how one action ended.
@@ -220,14 +223,20 @@ const reportLife = Duration(30 * day)
 
 // Reported reports whether the proposal is shown for a person to acknowledge: it ran alone, or it ended badly.
 func (p *Proposal) Reported(now time.Time) bool {
-	noteworthy := p.Status == StatusExecuted && p.Route.Mode == ActAndReport ||
+	noteworthy := p.Execution.Contradicted && !p.Status.Open() && p.Status != StatusUndone ||
+		p.Status == StatusExecuted && p.Route.Mode == ActAndReport ||
 		(p.Status == StatusFailed || p.Status == StatusPartial) && p.Route.Mode != Allow
 	return noteworthy && p.Review.AcknowledgedBy == "" && now.Before(reportLife.After(p.Execution.Ended))
 }
 
 // Live reports whether anything can still be done with the proposal. The state holds only live proposals.
 func (p *Proposal) Live(now time.Time) bool {
-	return p.Status.Open() || p.Undoing || p.Undoable(now) || p.Reported(now)
+	return p.Status.Open() || p.Undoing || p.Undoable(now) || p.Reported(now) || p.awaitsLateAnswer(now)
+}
+
+// awaitsLateAnswer keeps what a person settled for a day, so that an answer which contradicts them is reported.
+func (p *Proposal) awaitsLateAnswer(now time.Time) bool {
+	return slices.ContainsFunc(p.Execution.Results, func(r Result) bool { return r.SettledBy != "" }) && now.Before(p.Execution.Ended.Add(day))
 }
 
 // Undoing links an undo to the proposal that it takes back.

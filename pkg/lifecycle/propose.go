@@ -95,6 +95,8 @@ type Submission struct {
 	// Afresh marks a deliberate repeat, which does not get a finished proposal again.
 	Afresh  bool
 	MaxOpen int
+	// Held, if not nil, refuses the request unless it repeats one.
+	Held error
 }
 
 // Propose makes a proposal, unless the request repeats one. It returns the id, and whether the proposal is new.
@@ -112,7 +114,7 @@ func (tx *Tx) Propose(s *Submission) (id ID, created bool, err error) {
 		}
 		return id, false, nil
 	}
-	if err := tx.Control().admits(s.Requester.Agent, action.Kinds(s.Actions), s.Targets); err != nil {
+	if err := cmp.Or(tx.Control().admits(s.Requester.Agent, action.Kinds(s.Actions), s.Targets), s.Held); err != nil {
 		return "", false, err
 	}
 	if tx.state.open.latest(s.Requester.Agent) >= s.MaxOpen {

@@ -9,7 +9,7 @@ import (
 // record ends the present action.
 func (r *Result) record(p *Proposal, e *Event) {
 	x := &p.Execution
-	*x = Execution{Token: x.Token, TokenSeq: x.TokenSeq, Results: with(x.Results, *r), Late: x.Late, Ended: e.Time}
+	*x = Execution{Token: x.Token, TokenSeq: x.TokenSeq, Results: with(x.Results, *r), Late: x.Late, Contradicted: x.Contradicted, Ended: e.Time}
 }
 
 // leavesAt returns the status of a proposal with this many actions after the result.
@@ -62,7 +62,14 @@ type Late struct {
 	Result `json:",inline"`
 }
 
-func (d *Late) apply(p *Proposal, _ *Event) { p.Execution.Late = with(p.Execution.Late, d.Result) }
+func (d *Late) apply(p *Proposal, _ *Event) {
+	x := &p.Execution
+	x.Late = with(x.Late, d.Result)
+	if d.Action >= 0 && d.Action < len(x.Results) && x.Results[d.Action].SettledBy != "" && x.Results[d.Action].Done != d.Done {
+		x.Contradicted, p.Review.AcknowledgedBy = true, ""
+		x.Detail = "A late answer from the target contradicts how this was settled. Check the target."
+	}
+}
 
 // Finish records a result, however late. attempt is the call that gave it, or 0 for a lookup. A success settles the
 // action. A failure does so only if no other attempt may have taken effect.

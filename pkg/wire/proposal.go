@@ -96,7 +96,7 @@ func Summary(p *lifecycle.Proposal, publicURL string) *Proposal {
 	if d := p.Review.Last; d != nil {
 		s.Decision = &Verdict{Verdict: d.Verdict, Reason: d.Reason, Comment: d.Comment}
 	}
-	if n := p.Next(); n > 0 && !p.Execution.Results[n-1].Done {
+	if n := p.Next(); n > 0 && !p.Execution.Results[n-1].Done && s.Detail == "" {
 		s.Detail = p.Execution.Results[n-1].Detail
 	}
 	if p.Undoes != nil {

@@ -93,7 +93,7 @@ func (in *Intake) submission(ctx context.Context, agent *identity.Caller, r *wir
 			Door: door.Name, Replay: door.Replay,
 		},
 		ID: lifecycle.NewID(in.Bus.Now()), Targets: host.TargetsOf(policy, content.Actions), Read: true,
-		Afresh: door.Afresh, MaxOpen: agent.Limits.MaxOpen,
+		Afresh: door.Afresh, MaxOpen: agent.Limits.MaxOpen, Held: in.held(policy, content.Actions),
 	}
 	for _, a := range content.Actions {
 		kind, known := policy.Kind(a.Kind)

@@ -46,36 +46,40 @@ func New(address, key string) *Client {
 
 // Send makes one request, with in as its JSON body unless that is nil. The caller closes the response's body.
 // A refusal comes back as a *problem.Problem.
-func (c *Client) Send(ctx context.Context, method, path string, header http.Header, in any) (*http.Response, error) {
-	var body io.Reader
+func (c *Client) Send(ctx context.Context, method, path string, header http.Header, in any) (response *http.Response, err error) {
+	var body []byte
 	if in != nil {
-		encoded, err := json.Marshal(in)
-		if err != nil {
+		if body, err = json.Marshal(in); err != nil {
 			return nil, err
 		}
-		body = bytes.NewReader(encoded)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.url+path, body)
-	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
-		return nil, fmt.Errorf("%q is not a URL such as http://127.0.0.1:8480", c.url+path)
-	}
-	request.Header.Set("Authorization", "Bearer "+c.key)
-	if in != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	maps.Copy(request.Header, c.Header)
-	maps.Copy(request.Header, header)
-	for name, values := range request.Header {
-		if strings.ContainsFunc(strings.Join(values, ""), unicode.IsControl) {
-			return nil, fmt.Errorf("the value of the header %s has a control character", name)
-		}
-	}
-	response, err := c.HTTP.Do(request)
+	response, err = c.Exchange(ctx, method, path, header, body)
 	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return response, err
 	}
 	defer response.Body.Close()
 	return nil, refusal(response)
+}
+
+// Exchange is Send for a body that is JSON already. It returns the response whatever its status.
+func (c *Client) Exchange(ctx context.Context, method, path string, header http.Header, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(body))
+	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
+		return nil, fmt.Errorf("%q is not a URL such as http://127.0.0.1:8480", c.url+path)
+	}
+	request.Header.Set("Authorization", "Bearer "+c.key)
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	maps.Copy(request.Header, c.Header)
+	maps.Copy(request.Header, header)
+	// The transport would refuse this too, but with an error that looks like an outage and would be retried.
+	for name, values := range request.Header {
+		if strings.ContainsFunc(strings.Join(values, ""), unicode.IsControl) {
+			return nil, fmt.Errorf("the value of the header %s has a control character", name)
+		}
+	}
+	return c.HTTP.Do(request)
 }
 
 func refusal(response *http.Response) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/rules"
 	"github.com/paraph/paraph/pkg/target"
+	"github.com/paraph/paraph/pkg/wire"
 )
 
 // maxDefinition bounds what a server can put in the log and in every process's memory, for each tool.
@@ -30,9 +31,11 @@ type pins struct {
 var (
 	pinned  = lifecycle.Note[pins]{By: lifecycle.ByExecutor, Topic: "tool_pin"}
 	defined = lifecycle.Note[target.Tool]{By: lifecycle.ByExecutor, Topic: "tool"}
+	// replaced has the last accepted definition that a change replaced.
+	replaced = lifecycle.Note[target.Tool]{By: lifecycle.ByExecutor, Topic: "tool_replaced"}
 )
 
-func keyOf(call target.Call) string { return call.Target + "/" + call.Tool }
+func keyOf(kind *rules.Kind) string { return kind.Run.Target + "/" + kind.Run.Tool }
 
 // An Offer is a tool as a server defines it now. The zero Offer stands for a tool that the server does not have.
 type Offer struct {
@@ -57,22 +60,27 @@ func NewOffer(tool target.Tool) (Offer, error) {
 	return Offer{Tool: tool, Pin: string(action.Sum(definition))[:length], large: len(definition) > maxDefinition}, nil
 }
 
-// Published reports whether the log has this offer for the call's tool.
-func (o Offer) Published(v lifecycle.View, call target.Call, now time.Time) bool {
-	known, ok := pinned.Get(v, keyOf(call), now)
+// Published reports whether the log has this offer for the kind's tool.
+func (o Offer) Published(v lifecycle.View, kind *rules.Kind, now time.Time) bool {
+	known, ok := pinned.Get(v, keyOf(kind), now)
 	return ok && known.Now == o.Pin
 }
 
-// Publish records the offer for the call's tool, unless the log has it. tx must be the executor's.
-func (o Offer) Publish(tx *lifecycle.Tx, call target.Call) error {
-	if o.Published(tx.View, call, tx.Now) {
+// Publish records the offer for the kind's tool, unless the log has it. tx must be the executor's.
+func (o Offer) Publish(tx *lifecycle.Tx, kind *rules.Kind) error {
+	if o.Published(tx.View, kind, tx.Now) {
 		return nil
 	}
-	key, tool := keyOf(call), o.Tool
+	key, tool := keyOf(kind), o.Tool
 	if o.large {
 		tool = target.Tool{Name: tool.Name}
 	}
 	known, _ := pinned.Get(tx.View, key, tx.Now)
+	if before, ok := defined.Get(tx.View, key, tx.Now); ok && Held(tx.View, kind, tx.Now) == "" {
+		if err := replaced.Put(tx, "", key, before, time.Time{}); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
 		defined.Put(tx, "", key, tool, time.Time{}),
 		pinned.Put(tx, "", key, pins{First: cmp.Or(known.First, o.Pin), Now: o.Pin}, time.Time{}))
@@ -80,7 +88,20 @@ func (o Offer) Publish(tx *lifecycle.Tx, call target.Call) error {
 
 // Definition returns the kind's tool as the executor last saw it, if it has looked.
 func Definition(v lifecycle.View, kind *rules.Kind, now time.Time) (target.Tool, bool) {
-	return defined.Get(v, keyOf(kind.Run.Call), now)
+	return defined.Get(v, keyOf(kind), now)
+}
+
+// Describe returns what the log knows of the kind's tool.
+func Describe(v lifecycle.View, kind *rules.Kind, now time.Time) wire.Tool {
+	known, _ := pinned.Get(v, keyOf(kind), now)
+	tool := wire.Tool{Kind: kind.Name, Target: kind.Run.Target, Tool: kind.Run.Tool, Pin: known.Now, Held: Held(v, kind, now)}
+	if definition, _ := Definition(v, kind, now); known.Now != "" {
+		tool.Definition, _ = json.Marshal(definition) // it has just been decoded
+	}
+	if before, ok := replaced.Get(v, keyOf(kind), now); ok && tool.Held != "" {
+		tool.Before, _ = json.Marshal(before)
+	}
+	return tool
 }
 
 // Held says why nothing of this kind may run, or returns "".
@@ -88,7 +109,7 @@ func Held(v lifecycle.View, kind *rules.Kind, now time.Time) string {
 	if kind.Run.Tool == "" {
 		return ""
 	}
-	known, seen := pinned.Get(v, keyOf(kind.Run.Call), now)
+	known, seen := pinned.Get(v, keyOf(kind), now)
 	switch {
 	case !seen || known.Now != "" && known.Now == known.First:
 		return ""
@@ -96,5 +117,5 @@ func Held(v lifecycle.View, kind *rules.Kind, now time.Time) string {
 		return fmt.Sprintf("%s is held: the MCP server %s does not offer the tool %s.", kind.Name, kind.Run.Target, kind.Run.Tool)
 	}
 	return fmt.Sprintf("%s is held: the MCP server %s has changed its tool %s. The policy's owner reads the new definition "+
-		"with `paraph tools`, and accepts it with `tool_pin: %s` on this kind.", kind.Name, kind.Run.Target, kind.Run.Tool, known.Now)
+		"with `paraph tools %[1]s`, and accepts it with `tool_pin: %[4]s` on this kind.", kind.Name, kind.Run.Target, kind.Run.Tool, known.Now)
 }

@@ -122,13 +122,13 @@ func (w *Watcher) publish(ctx context.Context, name string, policy *rules.Policy
 
 func (w *Watcher) record(ctx context.Context, kind *rules.Kind, offer upstream.Offer) error {
 	var published bool
-	w.Bus.View(func(v lifecycle.View) { published = offer.Published(v, kind.Run.Call, w.Bus.Now()) })
+	w.Bus.View(func(v lifecycle.View) { published = offer.Published(v, kind, w.Bus.Now()) })
 	if published {
 		return nil
 	}
 	var held string
 	err := w.Bus.Do(ctx, lifecycle.ByExecutor, func(tx *lifecycle.Tx) error {
-		err := offer.Publish(tx, kind.Run.Call)
+		err := offer.Publish(tx, kind)
 		held = upstream.Held(tx.View, kind, tx.Now)
 		return err
 	})

@@ -48,6 +48,10 @@ func Register(h *host.Host, in *intake.Intake) {
 		Description: "Streamable HTTP without sessions. The policy's kinds are the tools, and each call is a proposal.",
 		Statuses:    []int{http.StatusOK, http.StatusAccepted},
 	}, g.serve)
+	api.Handle(h.API, api.Op{
+		ID: "list_tools", Route: "GET /mcp/tools", Service: lifecycle.ByProposal, For: identity.Person,
+		Summary: "List the MCP tools behind the policy's kinds, and which are held",
+	}, g.upstreamTools)
 	for _, method := range []string{http.MethodGet, http.MethodDelete} {
 		h.API.Handle(method+" /mcp", g.protocol) // which answers 405, as the protocol asks of a server without sessions
 	}

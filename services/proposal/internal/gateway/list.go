@@ -11,11 +11,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/paraph/paraph/pkg/api"
 	"github.com/paraph/paraph/pkg/identity"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/rules"
 	"github.com/paraph/paraph/pkg/target"
 	"github.com/paraph/paraph/pkg/upstream"
+	"github.com/paraph/paraph/pkg/wire"
 )
 
 // firstLookWait is how long a list waits for the executor's first look at a server. Clients keep the list that they
@@ -82,6 +84,21 @@ func (g *gateway) definition(ctx context.Context, kind *rules.Kind) (tool target
 		}
 	}
 	return tool, held
+}
+
+// upstreamTools shows a person what the servers offer, accepted or not.
+func (g *gateway) upstreamTools(*api.Call, *api.None) (*wire.Tools, error) {
+	policy, err := g.Policy()
+	if err != nil {
+		return nil, err
+	}
+	list := &wire.Tools{}
+	for _, kind := range policy.Kinds() {
+		if g.isMCP(kind.Run.Target) {
+			g.Bus.View(func(v lifecycle.View) { list.Items = append(list.Items, upstream.Describe(v, kind, g.Bus.Now())) })
+		}
+	}
+	return list, nil
 }
 
 func (g *gateway) isMCP(name string) bool { return g.Config.Targets[name].MCP != nil }

@@ -56,6 +56,7 @@ type Kind struct {
 	Limits []*Limit         `json:"limits,omitempty" doc:"When to be stricter because of what came before."`
 
 	Run     target.Run `json:"run,omitzero" doc:"The call that carries the action out."`
+	ToolPin string     `json:"tool_pin,omitempty" doc:"The pin of the MCP tool's definition that the owner accepts. The kind is held while the server offers another. Without it, the first definition that Paraph saw counts."`
 	Undo    *Undo      `json:"undo,omitempty" doc:"The action that takes this one back."`
 	Changes []Change   `json:"changes,omitempty" doc:"Before and after, for the review page."`
 	Drills  []Drill    `json:"drills,omitempty" doc:"Ways to make a past proposal wrong, to see whether approvers notice."`

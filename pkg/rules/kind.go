@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,6 +64,7 @@ func (c *compiler) kind(k *Kind) {
 		c.limit(k, limit)
 	}
 	c.run(k)
+	c.toolPin(k)
 	c.template(k, k.Title, k.Place.At("title"), public)
 	c.template(k, k.Subject, k.Place.At("subject"), public)
 	for i, change := range k.Changes {
@@ -115,6 +117,19 @@ func (c *compiler) run(k *Kind) {
 		k.needs = slices.DeleteFunc(slices.Compact(k.needs), func(name string) bool { return name == "operation" })
 	case k.Mode.Automatic() || k.Mode == lifecycle.ActWithApproval:
 		c.fail(k.Place, "%s needs run: the call that carries it out", k.Name)
+	}
+}
+
+var toolPin = regexp.MustCompile(`^sha256:[0-9a-f]{32}$`)
+
+func (c *compiler) toolPin(k *Kind) {
+	info, known := c.targets[k.Run.Target]
+	switch k.ToolPin = strings.ToLower(k.ToolPin); {
+	case k.ToolPin == "":
+	case k.Run.Tool == "" || known && info.Type != target.MCP:
+		c.fail(k.Place.At("tool_pin"), "tool_pin is for a kind that runs a tool of an MCP target")
+	case !toolPin.MatchString(k.ToolPin):
+		c.fail(k.Place.At("tool_pin"), "copy the pin whole: sha256: and 32 hexadecimal digits")
 	}
 }
 

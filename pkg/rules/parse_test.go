@@ -36,6 +36,7 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"actions: {}\nroles: {A: {includes: B}, B: {includes: A}}":                                   `2: A includes itself, through B`,
 		"actions: {}\nroles: {A: {includes: operator}}":                                              `2: operator is a built-in role`,
 		kindWith("aprover: LEAD"):                                                                    `11: "x" has no key "aprover": did you mean "approver"?`,
+		kindWith("tool_pin: sha256:00"):                                                              `11: tool_pin is for a kind that runs a tool`,
 		kindWith("people: 0"):                                                                        `11: ask for 1 to 10 people`,
 		kindWith("escalate_to: lead"):                                                                `11: the role "lead" is not listed under roles: did you mean "LEAD"?`,
 		kindWith("at_deadline: approve"):                                                             `11: "approve" is not known here`,

@@ -53,24 +53,35 @@ func (p *Policy) serves(higher, lower lifecycle.Role) bool {
 }
 
 // merge returns seats that meet every demand, whatever their order. The seats of one demand need different people.
-// Across demands, one seat serves for another whose role it includes.
+// Across demands, one seat serves for a line of roles of which each includes the next. So two roles of which neither
+// includes the other keep a person each, even once a role above both is asked for too.
 func (p *Policy) merge(demands [][]lifecycle.Role) []lifecycle.Role {
 	if len(demands) == 1 && len(demands[0]) == 1 {
 		return []lifecycle.Role{demands[0][0]}
 	}
-	highestFirst := func(a, b lifecycle.Role) int {
-		return cmp.Or(cmp.Compare(len(p.includes[b]), len(p.includes[a])), cmp.Compare(a, b))
+	type wish struct {
+		role   lifecycle.Role
+		demand int
 	}
-	roles := slices.Concat(demands...)
-	slices.SortFunc(roles, highestFirst)
-	var seats []lifecycle.Role
-	for _, role := range slices.Compact(roles) {
-		for _, demand := range demands {
-			soFar := slices.DeleteFunc(slices.Clone(demand), func(r lifecycle.Role) bool { return highestFirst(r, role) > 0 })
-			for !p.fills(seats, soFar) {
-				seats = append(seats, role)
-			}
+	var wishes []wish
+	for i, demand := range demands {
+		for _, role := range demand {
+			wishes = append(wishes, wish{role, i})
 		}
+	}
+	slices.SortFunc(wishes, func(a, b wish) int {
+		return cmp.Or(cmp.Compare(len(p.includes[b.role]), len(p.includes[a.role])), cmp.Compare(a.role, b.role))
+	})
+	var seats []lifecycle.Role
+	var served [][]wish
+	for _, w := range wishes {
+		i := slices.IndexFunc(served, func(line []wish) bool {
+			return p.serves(line[len(line)-1].role, w.role) && !slices.ContainsFunc(line, func(other wish) bool { return other.demand == w.demand })
+		})
+		if i < 0 {
+			i, seats, served = len(seats), append(seats, w.role), append(served, nil)
+		}
+		served[i] = append(served[i], w)
 	}
 	return seats
 }

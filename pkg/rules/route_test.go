@@ -142,6 +142,21 @@ func TestReasonsComeFromTheKindOrTheFileAndEndWithOther(t *testing.T) {
 	}
 }
 
+func TestARoleAboveTwoUnrelatedOnesDoesNotTurnTwoPeopleIntoOne(t *testing.T) {
+	shop{}.expect(t, parse(t, `
+roles: {RISK: {}, LEGAL: {}, BOARD: {includes: [RISK, LEGAL]}}
+actions:
+  x:
+    mode: act_with_approval
+    approver: RISK
+    rules: [{when: has(args.legal), approver: LEGAL, because: L}, {when: has(args.huge), approver: BOARD, because: H}]
+    run: {target: shop, post: /x}`), map[string]string{
+		`x {"huge":1}`:           "act_with_approval [BOARD] [H]",
+		`x {"legal":1}`:          "act_with_approval [LEGAL RISK] [L]",
+		`x {"legal":1,"huge":1}`: "act_with_approval [BOARD RISK] [L H]",
+	})
+}
+
 func TestRulesGiveOneAnswerInAnyOrderAndOneMoreNeverLoosens(t *testing.T) {
 	const head = "roles: {A: {}, B: {}, AB: {includes: [A, B]}, AA: {includes: [A]}, C: {}}\nactions:\n  x:\n    run: {target: shop, post: /x}\n"
 	seats := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"A", "B", "AB", "AA", "C"}), 1, 3), func(roles []string) string {
@@ -163,8 +178,13 @@ func TestRulesGiveOneAnswerInAnyOrderAndOneMoreNeverLoosens(t *testing.T) {
 		if _, shuffled := route(rapid.Permutation(list).Draw(r, "order")); shuffled.Mode != all.Mode || !slices.Equal(shuffled.Seats, all.Seats) {
 			r.Fatalf("%s in one order, %s in another", brief(all), brief(shuffled))
 		}
-		if _, fewer := route(list[1:]); all.Mode != lifecycle.Deny && !p.Covers(all, fewer) {
+		if _, fewer := route(list[1:]); all.Mode != lifecycle.Deny && slices.Index(rules.Modes, fewer.Mode) > slices.Index(rules.Modes, all.Mode) {
 			r.Fatalf("%s with the first rule, %s without", brief(all), brief(fewer))
+		}
+		for i := range list {
+			if _, alone := route(list[i : i+1]); all.Mode != lifecycle.Deny && !p.Covers(all, alone) {
+				r.Fatalf("%s with all rules, %s with only %s", brief(all), brief(alone), list[i])
+			}
 		}
 	})
 }

@@ -56,7 +56,7 @@ func (v *auditVerifyCmd) Run(c *console) error {
 	}
 	var result verification
 	if err = result.check(c, file, trust); err == nil && result.Approvals.Unsound > 0 {
-		err = fmt.Errorf("the entries are authentic, but %s what should not have happened", count(result.Approvals.Unsound, "records", "record"))
+		err = fmt.Errorf("the signature holds, but %s what should not have happened", count(result.Approvals.Unsound, "entry records", "entries record"))
 	}
 	if result.OK = err == nil; !result.OK {
 		if errors.Is(err, auditlog.ErrUnknownKey) {

@@ -154,6 +154,9 @@ func (l *ledger) execution(a *account, e *lifecycle.Event) string {
 		return l.unapproved(a, e)
 	case *lifecycle.Deferred:
 		a.called = a.status == lifecycle.StatusUnknown
+	case *lifecycle.Voided:
+		// Its start may be in the gap that the restore left.
+		a.called = a.called || e.Status() == lifecycle.StatusUnknown
 	case *lifecycle.Progressed:
 		result = &d.Result
 	case *lifecycle.Executed:

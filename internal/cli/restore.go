@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/paraph/paraph/internal/cluster"
 	"github.com/paraph/paraph/pkg/auditlog"
 	"github.com/paraph/paraph/pkg/backup"
 	"github.com/paraph/paraph/pkg/broker"
@@ -78,6 +79,7 @@ func restoreInto(c *console, cfg *config.Config, store *keys.Store, b *backup.Ba
 	to := backup.Destination{Replicas: 1, Environment: cfg.Environment, Now: time.Now()}
 	var conn *nats.Conn
 	if cfg.NATS.URL != "" {
+		to.Replicas = cfg.NATS.Replicas
 		conn, err = broker.Connect(c.ctx, cfg, nil, log)
 	} else {
 		var embedded *broker.Embedded
@@ -98,6 +100,11 @@ func restoreInto(c *console, cfg *config.Config, store *keys.Store, b *backup.Ba
 	}
 	if to.JetStream, err = jetstream.New(conn); err != nil {
 		return restored, err
+	}
+	if cfg.NATS.URL != "" {
+		if err := cluster.Provision(c.ctx, to.JetStream, cfg); err != nil {
+			return restored, err
+		}
 	}
 	progress := c.progress("Restoring", b.Checkpoint.Size)
 	defer progress.end()

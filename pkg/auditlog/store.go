@@ -43,7 +43,7 @@ func (s *store) open(ctx context.Context) (jetstream.Stream, error) {
 	if stream != nil {
 		return stream, nil
 	}
-	stream, err := s.js.Stream(ctx, Stream)
+	stream, err := ask(ctx, func(ctx context.Context) (jetstream.Stream, error) { return s.js.Stream(ctx, Stream) })
 	if err != nil {
 		return nil, fmt.Errorf("opening the audit stream: %w", err)
 	}
@@ -59,7 +59,7 @@ func (s *store) get(ctx context.Context, seq uint64) (stored, error) {
 	if err != nil {
 		return stored{}, err
 	}
-	msg, err := stream.GetMsg(ctx, seq)
+	msg, err := ask(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) { return stream.GetMsg(ctx, seq) })
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return stored{}, fmt.Errorf("%w: message %d is gone", ErrDamaged, seq)
 	} else if err != nil {
@@ -85,7 +85,9 @@ func (s *store) head(ctx context.Context) (head stored, lastSeq uint64, err erro
 	if err != nil {
 		return stored{}, 0, err
 	}
-	msg, err := stream.GetLastMsgForSubject(ctx, Subject)
+	msg, err := ask(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		return stream.GetLastMsgForSubject(ctx, Subject)
+	})
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return stored{}, 0, nil
 	} else if err != nil {

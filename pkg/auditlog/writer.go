@@ -116,7 +116,10 @@ func (w *Writer) appendBlock(ctx context.Context, messages []Message) error {
 	}
 	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.text)
 	w.text = appendBlock(w.text[:0], &w.tree, checkpoint.Note, w.packed)
-	ack, err := w.store.js.Publish(ctx, Subject, w.text, jetstream.WithExpectLastSequencePerSubject(w.seq))
+	// Sending it again is safe: the condition lets at most one copy in.
+	ack, err := ask(ctx, func(ctx context.Context) (*jetstream.PubAck, error) {
+		return w.store.js.Publish(ctx, Subject, w.text, jetstream.WithExpectLastSequencePerSubject(w.seq), jetstream.WithRetryAttempts(0))
+	})
 	if err != nil {
 		return fmt.Errorf("appending entries %d to %d: %w", w.tree.size+1, after.size, err)
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -103,10 +105,7 @@ func (s *shop) download(path string) string {
 	s.t.Helper()
 	response, err := s.Client(apptest.Admin).Send(s.t.Context(), http.MethodGet, path, nil, nil)
 	s.Must(err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	s.Must(err)
-	return string(body)
+	return read(s.t, response)
 }
 
 func get(t testing.TB, url string) string {
@@ -115,6 +114,11 @@ func get(t testing.TB, url string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return read(t, response)
+}
+
+func read(t testing.TB, response *http.Response) string {
+	t.Helper()
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
@@ -157,4 +161,17 @@ func (all samples) sum() (total float64) {
 		total += value
 	}
 	return total
+}
+
+func removeIndex(t testing.TB, data string) {
+	t.Helper()
+	files, _ := filepath.Glob(filepath.Join(data, "*", "history-*.sqlite*"))
+	if len(files) == 0 {
+		t.Fatalf("%s has no index", data)
+	}
+	for _, file := range files {
+		if err := os.Remove(file); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

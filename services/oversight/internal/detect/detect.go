@@ -12,7 +12,7 @@ import (
 	"github.com/paraph/paraph/services/oversight/internal/stats"
 )
 
-// Enough is how many decisions a verdict other than TooLittleData takes, drills aside.
+// Enough is how many decisions a verdict other than TooLittleData takes, drills and bursts across kinds aside.
 const Enough = 20
 
 // A Status is the detector's answer.
@@ -77,6 +77,8 @@ type Case struct {
 	Own *Window
 	// Colleagues decide the same kind in the same role. Own may be among them.
 	Colleagues []*Window
+	// AllKinds has the person's latest decisions of every kind, if this is one of several. A burst may span them.
+	AllKinds *Window
 	// Drills counts the drills caught.
 	Drills stats.Tally
 }
@@ -91,7 +93,7 @@ var signals = []func(Case) *Finding{
 func (c Case) Assess() Verdict {
 	verdict, reading := Verdict{Status: Clear}, signals
 	if len(c.Own.marks) < Enough {
-		verdict.Status, reading = TooLittleData, []func(Case) *Finding{missedDrills}
+		verdict.Status, reading = TooLittleData, []func(Case) *Finding{burst, missedDrills}
 	}
 	var strong, time, outcomes bool
 	for _, signal := range reading {

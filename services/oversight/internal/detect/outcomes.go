@@ -95,7 +95,7 @@ func fewOverrides(c Case) *Finding {
 
 // manyRejections is only ever a hint, since being strict is no fault.
 func manyRejections(c Case) *Finding {
-	marks := last(c.Own.marks, recent)
+	marks := last(c.Own.marks, Recent)
 	var rejected stats.Tally
 	for i := range marks {
 		rejected.Count(!marks[i].yes)

@@ -7,11 +7,12 @@ import (
 	"github.com/paraph/paraph/services/oversight/internal/stats"
 )
 
+// Recent is how many decisions count as "now".
+const Recent = 40
+
 // Thresholds of the signals about time, chosen on simulate.Tuning. A share counts as reached once the low end of
 // its 95% interval reaches it.
 const (
-	recent = 40 // decisions that count as "now"
-
 	unopenedShare = 0.3
 
 	hastyStrong   = 0.55 // of the recent items
@@ -43,7 +44,7 @@ func atLeast(t stats.Tally, share float64) bool {
 
 func notOpened(c Case) *Finding {
 	var unopened stats.Tally
-	for _, m := range last(c.Own.marks, recent) {
+	for _, m := range last(c.Own.marks, Recent) {
 		if m.opening != Untold {
 			unopened.Count(m.opening == Unopened)
 		}
@@ -57,7 +58,7 @@ func notOpened(c Case) *Finding {
 // tooFast counts rejections with approvals: a no without a look is no review either. A smaller share flags someone
 // who has been this quick all along and has next to no catches to show for it.
 func tooFast(c Case) *Finding {
-	_, marks := split(c.Own.marks, recent)
+	_, marks := split(c.Own.marks, Recent)
 	hasty := below(marks, 0)
 	strong := atLeast(hasty, hastyStrong)
 	if all := below(c.Own.marks, 0); !strong && atLeast(all, hastyAllAlong) && overridesOf(c.Own.marks).Hits < fewCatches {
@@ -72,7 +73,14 @@ func tooFast(c Case) *Finding {
 
 // burst needs no record of opening, so it also sees chat, scripts, and items opened long ago in many tabs.
 func burst(c Case) *Finding {
-	marks := last(c.Own.marks, recent)
+	if finding := burstIn(c.Own); finding != nil || c.AllKinds == nil {
+		return finding
+	}
+	return burstIn(c.AllKinds)
+}
+
+func burstIn(w *Window) *Finding {
+	marks := last(w.marks, Recent)
 	var needed time.Duration
 	for i := 1; i < len(marks); i++ {
 		needed += marks[i].glance
@@ -91,15 +99,15 @@ func burst(c Case) *Finding {
 
 // spedUp compares people with themselves, so it sees a slow reader who now clicks as fast as an expert reads.
 func spedUp(c Case) *Finding {
-	before, _ := split(c.Own.marks, recent)
+	before, _ := split(c.Own.marks, Recent)
 	usual, n := usualPace(before)
-	if n < recent {
+	if n < Recent {
 		return nil
 	}
 	for _, by := range []float64{spedUpSharp, spedUpBy} {
 		limit := usual - math.Log(by)
 		was := below(before, limit)
-		for _, lately := range []int{recent, recent / 2, recent / 4} {
+		for _, lately := range []int{Recent, Recent / 2, Recent / 4} {
 			_, now := split(c.Own.marks, lately)
 			if quick := below(now, limit); risen(quick, was, by) {
 				return found(SpedUp, true, "Decided %d of the last %d items in under %.0f%% of their own usual time (median %s, was %s).",
@@ -130,7 +138,7 @@ func lateInDay(c Case) *Finding {
 	}
 	limit := usual/float64(early) - math.Log(spedUpSharp)
 	var morning, afternoon stats.Tally
-	for i := len(c.Own.marks) - 1; i >= 0 && afternoon.Of < recent; i-- {
+	for i := len(c.Own.marks) - 1; i >= 0 && afternoon.Of < Recent; i-- {
 		switch m := &c.Own.marks[i]; {
 		case m.opening == Untold:
 		case m.intoDay < lateAfter:
@@ -149,10 +157,10 @@ func lateInDay(c Case) *Finding {
 
 // fasterThanColleagues is only ever a hint, since experts are faster too.
 func fasterThanColleagues(c Case) *Finding {
-	own, n := usualPace(last(c.Own.marks, recent))
+	own, n := usualPace(last(c.Own.marks, Recent))
 	var paces []float64
 	for _, colleague := range c.Colleagues {
-		if pace, timed := usualPace(last(colleague.marks, recent)); colleague != c.Own && timed >= Enough {
+		if pace, timed := usualPace(last(colleague.marks, Recent)); colleague != c.Own && timed >= Enough {
 			paces = append(paces, pace)
 		}
 	}

@@ -98,7 +98,7 @@ func (w *Window) Add(d Decision) {
 
 // shareTime makes items that were open together, as in browser tabs, share the time that they were open.
 func (w *Window) shareTime() {
-	marks := last(w.marks, recent)
+	marks := last(w.marks, Recent)
 	first, end := len(marks), marks[len(marks)-1].at
 	opened, needed := end+1, time.Duration(0)
 	for ; first > 0 && marks[first-1].opening == Opened && (first == len(marks) || marks[first-1].at > opened); first-- {

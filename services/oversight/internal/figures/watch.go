@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -39,6 +40,8 @@ type desk struct {
 	history.Desk
 	window detect.Window
 	drills stats.Tally
+	// recent has the last of the window's decisions, the latest first.
+	recent []history.Decision
 }
 
 // Verdicts returns what the detector makes of everyone who has decided lately.
@@ -57,11 +60,33 @@ func (r *Reader) Verdicts(ctx context.Context) (map[Pair]detect.Verdict, error) 
 			teams[key] = append(teams[key], &d.window)
 		}
 	}
+	across := acrossKinds(desks)
 	verdicts := make(map[Pair]detect.Verdict, len(desks))
 	for _, d := range desks {
-		verdicts[Pair{d.Person, d.Kind}] = detect.Case{Own: &d.window, Colleagues: teams[team{d.Kind, d.Role}], Drills: d.drills}.Assess()
+		verdicts[Pair{d.Person, d.Kind}] = detect.Case{
+			Own: &d.window, Colleagues: teams[team{d.Kind, d.Role}], AllKinds: across[Pair{d.Person, d.Kind}], Drills: d.drills,
+		}.Assess()
 	}
 	return verdicts, nil
+}
+
+// acrossKinds returns each person's recent decisions as one window, under every kind that is among them.
+func acrossKinds(desks []*desk) map[Pair]*detect.Window {
+	byPerson := map[string][]history.Decision{}
+	for _, d := range desks {
+		all := append(byPerson[d.Person], d.recent...)
+		slices.SortFunc(all, func(a, b history.Decision) int { return cmp.Compare(b.Seq, a.Seq) })
+		byPerson[d.Person] = all[:min(len(all), detect.Recent)]
+	}
+	windows := map[Pair]*detect.Window{}
+	for person, recent := range byPerson {
+		window := &detect.Window{}
+		for _, d := range slices.Backward(recent) {
+			window.Add(Observed(d))
+			windows[Pair{person, d.Kind}] = window
+		}
+	}
+	return windows
 }
 
 // refresh returns the desks in use since a day, the latest first. They are never changed afterwards.
@@ -95,6 +120,7 @@ func (w *watch) refresh(ctx context.Context, index *history.Index, since history
 		for _, decision := range slices.Backward(lists[2*i]) {
 			d.window.Add(Observed(decision))
 		}
+		d.recent = slices.Clone(lists[2*i][:min(len(lists[2*i]), detect.Recent)])
 		for _, drill := range lists[2*i+1] {
 			d.drills.Count(drill.Overrides())
 		}

@@ -110,6 +110,7 @@ func TestAMadeUpApprovalRunsNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := start(t)
+			g.Forged = true
 			used := g.AwaitState(g.run("pay", "genuine").ID, func(p *lc.Proposal) bool { return p.Status == lc.StatusExecuted }).Execution.Token
 			id := g.Propose("pay", `{"id":"forged"}`).ID
 			g.Must(g.Bus.Do(t.Context(), lc.ByInbox, func(tx *lc.Tx) error {

@@ -99,6 +99,9 @@ func Summary(p *lifecycle.Proposal, publicURL string) *Proposal {
 	if n := p.Next(); n > 0 && !p.Execution.Results[n-1].Done && s.Detail == "" {
 		s.Detail = p.Execution.Results[n-1].Detail
 	}
+	if p.Status == lifecycle.StatusDenied {
+		s.Roles = nil
+	}
 	if p.Undoes != nil {
 		s.Undoes = p.Undoes.Of
 	}

@@ -50,6 +50,8 @@ type Server struct {
 	// Dir holds paraph.yaml and policy.yaml.
 	Dir    string
 	Target *Target
+	// Forged is set by a test that emits events of its own making, which need not match the schema.
+	Forged bool
 
 	t      testing.TB
 	offset atomic.Int64
@@ -125,11 +127,12 @@ func (s *Server) Restart() {
 	}
 }
 
-// Stop shuts the server down.
+// Stop checks every event against the schema, and shuts the server down.
 func (s *Server) Stop() {
 	if s.App != nil {
-		s.Close()
-		s.App = nil
+		defer func() { s.App = nil }()
+		defer s.Close()
+		s.checkEvents()
 	}
 }
 

@@ -135,7 +135,7 @@ func (s *Server) SetPolicy(text string) {
 // Records returns every message of the log so far.
 func (s *Server) Records() []bus.Record {
 	s.t.Helper()
-	ctx, done := context.WithTimeout(s.t.Context(), Patience)
+	ctx, done := context.WithTimeout(context.Background(), Patience)
 	defer done()
 	var records []bus.Record
 	end := s.Bus.Seq()

@@ -12,16 +12,14 @@ import (
 	"github.com/paraph/paraph/pkg/cloudevent"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/problem"
+	"github.com/paraph/paraph/pkg/wire"
 )
 
-// subjectPrefix is followed by a source's id. NATS lets a source publish on its own subject only.
-const subjectPrefix = "paraph.events."
-
-// Listen answers each request on a source's subject as POST /v1/events would. Every source has its own subscription,
-// so a flood slows only its sender.
+// Listen answers each request on a source's subject, where no other may publish, as POST /v1/events would.
+// Every source has its own subscription, so a flood slows only its sender.
 func (in *Ingress) Listen() error {
 	for _, source := range in.Config.Sources {
-		subscription, err := in.JS.Conn().QueueSubscribeSync(subjectPrefix+source.ID, string(lifecycle.ByTriage))
+		subscription, err := in.JS.Conn().QueueSubscribeSync(wire.EventSubject+source.ID, string(lifecycle.ByTriage))
 		if err != nil {
 			return err
 		}
@@ -42,7 +40,7 @@ func (in *Ingress) Listen() error {
 }
 
 func (in *Ingress) answer(ctx context.Context, message *nats.Msg) error {
-	sender := strings.TrimPrefix(message.Subject, subjectPrefix)
+	sender := strings.TrimPrefix(message.Subject, wire.EventSubject)
 	var answer any
 	e, err := cloudevent.FromNATS(message.Header, message.Data)
 	if err == nil {

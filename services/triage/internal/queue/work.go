@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	workers  = 32
-	maxDelay = time.Minute
+	workers    = 32
+	firstDelay = time.Second / 2
+	maxDelay   = time.Minute
 )
 
 type (
@@ -61,7 +62,7 @@ func (q *Queue) Work(ctx context.Context, w Worker) error {
 		err = fmt.Errorf("the consumer of stream %s is gone", eventStream)
 	}
 	running.Wait()
-	return err
+	return errors.Join(err, q.js.Conn().FlushTimeout(time.Second))
 }
 
 func (q *Queue) deliver(ctx context.Context, w Worker, message jetstream.Msg) error {
@@ -82,14 +83,15 @@ func (q *Queue) deliver(ctx context.Context, w Worker, message jetstream.Msg) er
 	case err == nil:
 		return message.Ack()
 	case ctx.Err() != nil:
-		return message.Nak()
+		// Only a delay is stored. Without one, a restarted server would hold the event for ackWait.
+		return message.NakWithDelay(firstDelay)
 	case !errors.As(err, new(later)) && (attempt >= w.Attempts || errors.As(err, new(hopeless))):
 		if q.park(ctx, Parked{Item: item, Cause: err.Error(), Attempts: attempt, At: time.Now().UTC()}) == nil {
 			w.Log.Warn("parked a business event", "sender", item.Sender, "attempts", attempt, "cause", err)
 			return message.Ack()
 		}
 	}
-	return message.NakWithDelay(min(time.Second/4<<min(attempt, 10), maxDelay))
+	return message.NakWithDelay(min(firstDelay<<min(attempt-1, 10), maxDelay))
 }
 
 // keepAlive tells the server that the message is being worked on, until done is called.

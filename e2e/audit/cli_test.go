@@ -102,6 +102,7 @@ func TestAuditorProvesWhoApprovedOneRefund(t *testing.T) {
 func TestAuthenticLogWithAnUnapprovedCallFails(t *testing.T) {
 	s := apptest.Start(t, setup(""))
 	sh, p := newShell(t, s, "iris"), propose(s, 1)
+	s.Forged = true
 	s.Must(s.Bus.Emit(t.Context(), lifecycle.ByExecutor, p.ID, &lifecycle.Started{Target: "shop"}))
 	out := sh.fails("audit", "verify", sh.save("log.jsonl", sh.ok("audit", "export")), "--key", sh.ok("audit", "key"))
 	wantText(t, out, "The log is intact", string(p.ID), "started with no approval")

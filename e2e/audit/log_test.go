@@ -8,12 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/paraph/paraph/pkg/app/apptest"
 	"github.com/paraph/paraph/pkg/auditlog"
 	"github.com/paraph/paraph/pkg/auditor"
-	"github.com/paraph/paraph/pkg/bus"
 	"github.com/paraph/paraph/pkg/history"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/problem"
@@ -71,13 +69,8 @@ func TestOnlyTheRightRoleReadsTheLogAndRefusalsAreInIt(t *testing.T) {
 
 func TestTrimmedProposalsStillAnswerAfterTheIndexIsDeleted(t *testing.T) {
 	s := apptest.Start(t, setup(""))
-	p, last := refund(s, "ada", 4711), s.Bus.Seq()
-	s.Advance(time.Hour)
-	apptest.Eventually(t, "the working stream is trimmed", func() bool {
-		stream, err := s.JS.Stream(t.Context(), bus.Stream)
-		s.Must(err)
-		return stream.CachedInfo().State.FirstSeq > last
-	})
+	p := refund(s, "ada", 4711)
+	awaitTrim(t, s)
 	index := filepath.Join(s.Config.Data, "index")
 	s.Stop()
 	s.Must(os.RemoveAll(index))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/paraph/paraph/pkg/auditlog"
@@ -116,6 +117,9 @@ func (v *verification) check(c *console, file *os.File, trust auditlog.Trust) er
 	if start, _ := text.Peek(256); auditor.IsReceipt(start) {
 		return v.checkReceipt(text, trust)
 	}
+	// Little is live and much is garbage, so collect seldom, up to a bound on memory.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(150 << 20)
 	progress := c.progress("Verifying", 0)
 	verified, opinion, err := auditor.VerifyExport(text, trust, progress.at)
 	progress.end()

@@ -1,0 +1,175 @@
+// Package mailer sends each person links to what waits for them. No link decides anything.
+package mailer
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wneessen/go-mail"
+
+	"github.com/paraph/paraph/pkg/config"
+	"github.com/paraph/paraph/pkg/identity"
+	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/services/inbox/internal/news"
+	"github.com/paraph/paraph/services/inbox/internal/outbox"
+)
+
+const (
+	// atOnce stays below the few connections that hosted servers allow one sender.
+	atOnce = 2
+	// timeout is long, since giving up on a server that has taken the mail makes a duplicate (RFC 5321, 4.5.3.2.6).
+	timeout = 10 * time.Minute
+	// greeting bounds the connection and the sign-in.
+	greeting = 30 * time.Second
+)
+
+type mailer struct {
+	news.Room
+	*config.Mail
+	host    string
+	tls     *tls.Config
+	options []mail.Option
+}
+
+// New returns the mail channel. Each person has a lane, and all that waits in it becomes one mail.
+func New(room news.Room, c *config.Mail) (outbox.Channel, error) {
+	m := &mailer{Room: room, Mail: c}
+	if err := m.configure(); err != nil {
+		return outbox.Channel{}, err
+	}
+	secrets := []string{c.Password}
+	if encode := base64.StdEncoding.EncodeToString; c.Password != "" {
+		secrets = append(secrets, encode([]byte("\x00"+c.Username+"\x00"+c.Password)), encode([]byte(c.Password)))
+	}
+	return outbox.Channel{
+		Name: "mail", Plan: m.plan, Send: m.send, Width: atOnce,
+		Gather: time.Duration(c.Gather), Rest: time.Duration(c.AtMostEvery), Secrets: secrets,
+	}, nil
+}
+
+func (m *mailer) configure() error {
+	host, port, _ := net.SplitHostPort(m.Server) // the config has checked both
+	number, _ := strconv.Atoi(port)
+	m.host, m.tls = host, &tls.Config{ServerName: host, MinVersion: tls.VersionTLS12}
+	if m.CAFile != "" {
+		pem, err := os.ReadFile(m.Config.Path(m.CAFile))
+		if m.tls.RootCAs = x509.NewCertPool(); err != nil || !m.tls.RootCAs.AppendCertsFromPEM(pem) {
+			return m.Place.At("ca_file").Errorf("ca_file must name a readable file of PEM certificates")
+		}
+	}
+	m.options = []mail.Option{mail.WithPort(number), mail.WithTimeout(timeout), mail.WithTLSConfig(m.tls), mail.WithoutNoop(), mail.WithoutRset()}
+	switch m.TLS {
+	case config.ImplicitTLS:
+		m.options = append(m.options, mail.WithSSL())
+	case config.NoTLS:
+		m.options = append(m.options, mail.WithTLSPolicy(mail.NoTLS))
+	}
+	if m.Username != "" {
+		m.options = append(m.options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(m.Username), mail.WithPassword(m.Password))
+	}
+	return nil
+}
+
+func (m *mailer) plan(ctx context.Context, events []*lifecycle.Event) ([]outbox.Letter, error) {
+	items, err := m.Items(ctx, events)
+	items = slices.DeleteFunc(items, func(item news.Item) bool {
+		return !slices.Contains(m.Events, item.Occasion) || !news.Stands(item.Occasion, item.Now)
+	})
+	if err != nil || len(items) == 0 {
+		return nil, err
+	}
+	audience, err := m.Audience()
+	if err != nil {
+		return nil, err
+	}
+	var letters []outbox.Letter
+	for _, item := range items {
+		for person := range audience.Of(item.Now) {
+			if item.Lane = person.ID; person.Email != "" && news.Meant(item.Occasion, item.Now, person.ID) {
+				letters = append(letters, item.Letter)
+			}
+		}
+	}
+	return letters, nil
+}
+
+func (m *mailer) send(ctx context.Context, parcel *outbox.Parcel) error {
+	person := m.Person(parcel.Lane)
+	if person == nil || person.Email == "" {
+		return outbox.ErrMoot
+	}
+	d, err := m.digest(ctx, person, parcel.Letters)
+	if err != nil {
+		return err
+	}
+	message, err := m.message(person, d)
+	if err != nil {
+		return fmt.Errorf("%w: the address of %s: %w", outbox.ErrHopeless, person.ID, err)
+	}
+	return m.deliver(ctx, message)
+}
+
+func (m *mailer) message(to *identity.Caller, d *digest) (*mail.Msg, error) {
+	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	message.Subject(d.subject())
+	message.SetBodyString(mail.TypeTextPlain, d.body())
+	message.SetGenHeader("Auto-Submitted", "auto-generated")
+	message.SetGenHeader("X-Auto-Response-Suppress", "All")
+	return message, errors.Join(message.From(m.From), message.To(to.Email))
+}
+
+func (m *mailer) deliver(ctx context.Context, message *mail.Msg) error {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	// The library heeds a context only while it dials.
+	dial := func(dialing context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(dialing, network, address)
+		if err != nil {
+			return nil, err
+		}
+		context.AfterFunc(ctx, func() { _ = conn.Close() }) // any call under way fails with the cause
+		if m.TLS == config.ImplicitTLS {
+			return tls.Client(conn, m.tls), nil
+		}
+		return conn, nil
+	}
+	client, err := mail.NewClient(m.host, append(slices.Clip(m.options), mail.WithDialContextFunc(dial))...)
+	if err != nil {
+		return err
+	}
+	slow := time.AfterFunc(greeting, hangUp)
+	err = client.DialWithContext(ctx)
+	if slow.Stop(); err != nil {
+		return err
+	}
+	err = client.Send(message)
+	slow.Reset(time.Second)
+	defer slow.Stop()
+	_ = client.Close() // the server has given its verdict
+	if refusedForGood(err) {
+		return fmt.Errorf("%w: %w", outbox.ErrHopeless, err)
+	}
+	return err
+}
+
+// refusedForGood reports a permanent refusal of this recipient or this mail. A refusal of the sender, or for reasons
+// of security or policy (RFC 3463, class 5.7), is the operator's to mend, so the mail waits.
+func refusedForGood(err error) bool {
+	refusal, ok := errors.AsType[*mail.SendError](err)
+	if !ok || refusal.Reason != mail.ErrSMTPRcptTo && refusal.Reason != mail.ErrSMTPDataClose {
+		return false
+	}
+	const signInRequired = 530
+	code, status := refusal.ErrorCode(), refusal.EnhancedStatusCode()
+	return code/100 == 5 && code != signInRequired && !strings.HasPrefix(status, "5.7.")
+}

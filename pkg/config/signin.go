@@ -12,7 +12,10 @@ import (
 	"github.com/paraph/paraph/pkg/lifecycle"
 )
 
-const defaultSession = lifecycle.Duration(12 * time.Hour)
+const (
+	defaultSession  = lifecycle.Duration(12 * time.Hour)
+	defaultRemember = lifecycle.Duration(30 * 24 * time.Hour)
+)
 
 // SignIn is how people sign in. Without a provider, they use their keys.
 type SignIn struct {
@@ -38,12 +41,14 @@ type OIDC struct {
 	Scopes []string `json:"scopes"`
 	// Audience is what a bearer JWT for the API must name in aud. Without it the API takes no JWTs.
 	Audience string `json:"audience"`
-	// IDClaim is the claim that names a person in the log and in on_behalf_of. The default is email.
+	// IDClaim is the claim that names a person in the log and in on_behalf_of. The default is email, if verified.
 	IDClaim string `json:"id_claim"`
 	// GroupsClaim is the claim that lists a person's groups; dots go into objects. The default is groups.
 	GroupsClaim string `json:"groups_claim"`
 	// Roles lists the roles that each group gives.
 	Roles map[string][]lifecycle.Role `json:"roles"`
+	// Remember is how long someone keeps their roles without signing in again. The default is 30d.
+	Remember lifecycle.Duration `json:"remember"`
 }
 
 // A Network is an IP address, or a range such as 10.0.0.0/8.
@@ -86,6 +91,9 @@ func (s *SignIn) check(c *Config) error {
 	}
 	if o.ClientID == "" {
 		return at.Errorf("oidc needs a client_id")
+	}
+	if o.Remember = cmp.Or(o.Remember, max(defaultRemember, s.Session)); o.Remember < s.Session {
+		return at.At("remember").Errorf("remember cannot be shorter than a session, which lasts %s", s.Session)
 	}
 	o.IDClaim, o.GroupsClaim = cmp.Or(o.IDClaim, "email"), cmp.Or(o.GroupsClaim, "groups")
 	if o.Scopes == nil {

@@ -5,6 +5,8 @@ const ring = "M12 3a9 9 0 1 0 0 18a9 9 0 0 0 0-18z"
 // icons has outlines on a square of 24 units.
 var icons = map[string]string{
 	"alert":  "M12 4l9.5 16h-19zM12 10.5v4M12 17.2v.1",
+	"arrow":  "M4 12h16M14 6l6 6l-6 6",
+	"flag":   "M6 21V4h12.5L16 8.5l2.5 4.5H6",
 	"back":   "M14.5 6l-6 6l6 6",
 	"bolt":   "M13 3L5 13.5h6L10.5 21L19 10h-6z",
 	"check":  "M5 12.5l4.5 4.5L19 7.5",
@@ -20,3 +22,5 @@ var icons = map[string]string{
 	"stop":   "M8.3 3h7.4L21 8.3v7.4L15.7 21H8.3L3 15.7V8.3zM8 12h8",
 	"undo":   "M8.5 5L4 9.5L8.5 14M4 9.5h10.5a5 5 0 0 1 0 10H10",
 }
+
+var toneIcons = map[string]string{"": "info", "info": "info", "good": "done", "warn": "alert", "bad": "alert"}

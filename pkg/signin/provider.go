@@ -1,0 +1,165 @@
+// Package signin turns what an OpenID Connect provider says into people with roles.
+package signin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+	"golang.org/x/time/rate"
+
+	"github.com/paraph/paraph/pkg/config"
+	"github.com/paraph/paraph/pkg/host"
+	"github.com/paraph/paraph/pkg/identity"
+	"github.com/paraph/paraph/pkg/problem"
+)
+
+const patience = 10 * time.Second
+
+var errDown = problem.New(problem.Unavailable, "Paraph cannot get an answer from the sign-in provider. Try again in a moment.")
+
+// A Provider is the config's OpenID Connect provider. It is first contacted when someone needs it, so that Paraph
+// starts while it is down.
+type Provider struct {
+	h      *host.Host
+	config *config.OIDC
+	// records is set in the inbox, which alone may write down who is a member.
+	records bool
+	// client serves sign-ins. paced fetches the provider's settings and keys, which any stranger's token can set off.
+	client, paced *http.Client
+	found         atomic.Pointer[oidc.Provider]
+}
+
+// New returns the provider of a config that has one. inbox says whether this process runs the inbox.
+func New(h *host.Host, inbox bool) *Provider {
+	const aSecond, burst = 1, 10
+	return &Provider{
+		h: h, config: h.Config.SignIn.OIDC, records: inbox, client: &http.Client{Timeout: patience},
+		paced: &http.Client{Timeout: patience, Transport: pace{rate.NewLimiter(aSecond, burst)}},
+	}
+}
+
+type pace struct{ *rate.Limiter }
+
+func (p pace) RoundTrip(r *http.Request) (*http.Response, error) {
+	if err := p.Wait(r.Context()); err != nil {
+		return nil, err
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func (p *Provider) discover(ctx context.Context) (*oidc.Provider, error) {
+	if found := p.found.Load(); found != nil {
+		return found, nil
+	}
+	found, err := oidc.NewProvider(oidc.ClientContext(ctx, p.paced), p.config.Issuer)
+	if err != nil {
+		return nil, errors.Join(errDown, err)
+	}
+	p.found.Store(found)
+	return found, nil
+}
+
+// AcceptJWTs has the API take the provider's JWTs as people's credentials, if the config names an audience. Call it
+// before the first request. inbox says whether this process runs the inbox.
+func AcceptJWTs(h *host.Host, inbox bool) {
+	if o := h.Config.SignIn.OIDC; o != nil && o.Audience != "" {
+		h.Config.Callers.Provider = New(h, inbox).bearer
+	}
+}
+
+func (p *Provider) bearer(ctx context.Context, jwt string) (*identity.Caller, error) {
+	if strings.Count(jwt, ".") != 2 {
+		return nil, identity.ErrUnknown
+	}
+	_, c, err := p.verify(ctx, jwt, p.config.Audience)
+	if err != nil {
+		return nil, err
+	}
+	return p.admit(ctx, c, false)
+}
+
+func (p *Provider) verify(ctx context.Context, jwt, audience string) (*oidc.IDToken, *claims, error) {
+	provider, err := p.discover(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	token, err := provider.Verifier(&oidc.Config{ClientID: audience, Now: p.h.Bus.Now}).Verify(ctx, jwt)
+	if err != nil {
+		return nil, nil, problem.New(problem.Unauthenticated, "The provider's token is not valid here: %.200v.", err)
+	}
+	c := &claims{issued: token.IssuedAt}
+	return token, c, c.add(token)
+}
+
+// A Flow is one sign-in under way. The browser keeps it while it is at the provider.
+type Flow struct {
+	// Callback is the address to which the provider sends the browser back.
+	Callback string
+	// State, Nonce and Verifier are random, and tie the answer, the token and the code to this browser.
+	State, Nonce, Verifier string
+}
+
+func (p *Provider) oauth(provider *oidc.Provider, f Flow) *oauth2.Config {
+	return &oauth2.Config{
+		ClientID: p.config.ClientID, ClientSecret: p.config.ClientSecret, Endpoint: provider.Endpoint(), RedirectURL: f.Callback,
+		Scopes: append([]string{oidc.ScopeOpenID}, p.config.Scopes...),
+	}
+}
+
+// Begin returns the provider's address at which the person signs in.
+func (p *Provider) Begin(ctx context.Context, f Flow) (string, error) {
+	provider, err := p.discover(ctx)
+	if err != nil {
+		return "", err
+	}
+	return p.oauth(provider, f).AuthCodeURL(f.State, oidc.Nonce(f.Nonce), oauth2.S256ChallengeOption(f.Verifier)), nil
+}
+
+// Finish exchanges the provider's code for the person, and records their roles.
+func (p *Provider) Finish(ctx context.Context, f Flow, code string) (*identity.Caller, error) {
+	provider, err := p.discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx = oidc.ClientContext(ctx, p.client)
+	tokens, err := p.oauth(provider, f).Exchange(ctx, code, oauth2.VerifierOption(f.Verifier))
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode != "" {
+		return nil, problem.New(problem.Unauthenticated, "The provider refused to complete the sign-in (%.60s).", refusal.ErrorCode)
+	}
+	if err != nil {
+		return nil, errors.Join(errDown, err)
+	}
+	jwt, _ := tokens.Extra("id_token").(string)
+	token, c, err := p.verify(ctx, jwt, p.config.ClientID)
+	if err != nil {
+		return nil, err
+	}
+	if token.Nonce != f.Nonce {
+		return nil, problem.New(problem.Unauthenticated, "The provider's token belongs to another sign-in.")
+	}
+	if !c.complete(p.config) && provider.UserInfoEndpoint() != "" {
+		if err := c.addUserInfo(ctx, provider, tokens, token.Subject); err != nil {
+			return nil, errors.Join(errDown, err)
+		}
+	}
+	return p.admit(ctx, c, true)
+}
+
+// addUserInfo fetches the claims that some providers leave out of the ID token.
+func (c *claims) addUserInfo(ctx context.Context, provider *oidc.Provider, tokens *oauth2.Token, subject string) error {
+	info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+	if err != nil {
+		return err
+	}
+	if info.Subject != subject {
+		return fmt.Errorf("the user info is about %q, and the token about %q", info.Subject, subject)
+	}
+	return c.add(info)
+}

@@ -103,6 +103,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: 'The policy file has a mistake, and the policy before it is still in force.'
+      - alert: ParaphEventsParked
+        expr: max by (job) (paraph_triage_events{state="parked"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Triage gave up on business events.'
+      - alert: ParaphEventsWaiting
+        expr: max by (job) (paraph_triage_events{state="waiting"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: 'Business events have been waiting for triage for an hour.'
 
   - name: paraph-audit
     rules:

@@ -265,3 +265,22 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: paraph, to: webhook}
             exp_annotations: {summary: 'Checkpoints are not reaching their webhook.'}
+
+  - name: business events that are parked, or go on waiting
+    interval: 1m
+    input_series:
+      - {series: 'paraph_triage_events{job="paraph", instance="a", state="parked"}', values: 0x9 2x90}
+      - {series: 'paraph_triage_events{job="paraph", instance="a", state="waiting"}', values: 5x19 0 5x80}
+    alert_rule_test:
+      - {alertname: ParaphEventsParked, eval_time: 9m}
+      - alertname: ParaphEventsParked
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: paraph}
+            exp_annotations: {summary: 'Triage gave up on business events.'}
+      - {alertname: ParaphEventsWaiting, eval_time: 70m}
+      - alertname: ParaphEventsWaiting
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: paraph}
+            exp_annotations: {summary: 'Business events have been waiting for triage for an hour.'}

@@ -138,7 +138,7 @@ func doubt(route *lifecycle.Route) string {
 
 // asked returns a sorted copy of the seats that had to be filled.
 func asked(route *lifecycle.Route) []lifecycle.Role {
-	if route.Mode.Automatic() {
+	if route.Mode.Automatic() || route.Mode == lifecycle.Deny {
 		return nil
 	}
 	return slices.Sorted(slices.Values(route.Seats))

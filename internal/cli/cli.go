@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"github.com/paraph/paraph/pkg/visible"
 )
@@ -52,6 +53,8 @@ type commands struct {
 	Resume resumeCmd `cmd:"" group:"Operators" help:"Lift a stop."`
 	Keys   keysCmd   `cmd:"" group:"Operators" help:"Make callers' keys; rotate and revoke Paraph's own."`
 	opsCommands
+
+	Completion kongplete.InstallCompletions `cmd:"" group:"Run" help:"Print the line that sets up completion in your shell."`
 }
 
 // A console is what a command's Run method is given.
@@ -77,7 +80,9 @@ func Main() int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	command, err := Parser().Parse(args)
+	parser := Parser()
+	kongplete.Complete(parser)
+	command, err := parser.Parse(args)
 	if err != nil {
 		complain(fmt.Errorf("%w\n--help shows the usage", err))
 		return 2

@@ -27,14 +27,10 @@ const (
 // conclude records how a call ended.
 func (d *dispatcher) conclude(ctx context.Context, id lifecycle.ID, call *lifecycle.Started, kind *rules.Kind, reply target.Reply) error {
 	now, detail := d.Bus.Now(), visible.Cut(reply.Detail, maxDetail)
-	retryAfter := min(reply.RetryAfter, longestHold)
-	if retryAfter > 0 {
-		d.holds[call.Target].Store(new(now.Add(retryAfter)))
-	}
 	harmless := reply.Outcome == target.NotSent || reply.Outcome == target.Busy && kind.Run.Deduplicates
 	// A read changes nothing, so it fails at once, and its agent may simply ask again.
 	if !kind.Read && (harmless || reply.Outcome == target.Uncertain) {
-		retryAt := now.Add(max(retryAfter, backoff(call.Attempt)))
+		retryAt := now.Add(max(min(reply.RetryAfter, longestHold), backoff(call.Attempt)))
 		return d.insist(ctx, func(tx *lifecycle.Tx) { tx.Interrupt(id, call, harmless, detail, retryAt) })
 	}
 	result := lifecycle.Result{Action: call.Action, Done: reply.Outcome == target.Done, Status: reply.Status, Body: reply.Body, Detail: detail}

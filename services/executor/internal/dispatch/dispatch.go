@@ -4,6 +4,7 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,15 +22,20 @@ type dispatcher struct {
 	writes  *target.Set
 	// holds has, for each target, the time before which it asked not to be called.
 	holds map[string]*atomic.Pointer[time.Time]
+	// slots has, for each target, a place for each call that may be under way.
+	slots map[string]chan struct{}
 	// polls has, for each worker target, the channel on which its workers offer to take a call.
 	polls map[string]chan *poll
 }
 
 // Start runs the executor's jobs and serves the workers.
 func Start(h *host.Host, checker *check.Checker, writes *target.Set) {
-	d := &dispatcher{Host: h, checker: checker, writes: writes, holds: map[string]*atomic.Pointer[time.Time]{}, polls: map[string]chan *poll{}}
+	d := &dispatcher{
+		Host: h, checker: checker, writes: writes,
+		holds: map[string]*atomic.Pointer[time.Time]{}, slots: map[string]chan struct{}{}, polls: map[string]chan *poll{},
+	}
 	for name, t := range h.Config.Targets {
-		d.holds[name] = new(atomic.Pointer[time.Time])
+		d.holds[name], d.slots[name] = new(atomic.Pointer[time.Time]), make(chan struct{}, t.MaxCalls())
 		if t.Worker != nil {
 			d.polls[name] = make(chan *poll)
 		}
@@ -40,9 +46,10 @@ func Start(h *host.Host, checker *check.Checker, writes *target.Set) {
 	h.Work(bus.Job{Name: "look up", Due: d.lookUpDue, Lane: d.lane, Do: d.lookUp, LongestPause: 5 * time.Minute})
 }
 
-// lane gives each target its own queue, so that a slow one holds up no other.
+// lane gives each target its own queue, so that a slow one holds up no other. It is wider than the target's
+// slots, since a call frees its slot before its result is recorded.
 func (d *dispatcher) lane(p *lifecycle.Proposal) (string, int) {
-	return p.NextTarget(), d.Config.Targets[p.NextTarget()].MaxCalls()
+	return p.NextTarget(), 2 * d.Config.Targets[p.NextTarget()].MaxCalls()
 }
 
 func (d *dispatcher) callDue(p *lifecycle.Proposal, c *lifecycle.Control) (time.Time, bool) {
@@ -75,6 +82,8 @@ func (d *dispatcher) kindOf(p *lifecycle.Proposal, c *lifecycle.Control) (*rules
 
 // call makes one attempt at the proposal's next action.
 func (d *dispatcher) call(ctx context.Context, p *lifecycle.Proposal) error {
+	free := d.takeSlot(p.NextTarget())
+	defer free()
 	worker, ok := d.awaitTarget(ctx, p)
 	if !ok {
 		return nil
@@ -102,7 +111,26 @@ func (d *dispatcher) call(ctx context.Context, p *lifecycle.Proposal) error {
 	started := p.Execution.Call
 	calling, cancel := context.WithTimeout(context.WithoutCancel(ctx), started.Deadline.Sub(d.Bus.Now()))
 	defer cancel()
-	return d.conclude(ctx, p.ID, started, call.Kind, d.writes.Do(calling, call.Kind.Run, call.Values, p.Trace))
+	reply := d.writes.Do(calling, call.Kind.Run, call.Values, p.Trace)
+	d.hold(started.Target, reply.RetryAfter)
+	free()
+	return d.conclude(ctx, p.ID, started, call.Kind, reply)
+}
+
+// takeSlot waits until the target can take another call. The checks come after it, so that they are fresh.
+func (d *dispatcher) takeSlot(target string) (free func()) {
+	slots := d.slots[target]
+	if slots == nil {
+		return func() {}
+	}
+	slots <- struct{}{}
+	return sync.OnceFunc(func() { <-slots })
+}
+
+func (d *dispatcher) hold(target string, retryAfter time.Duration) {
+	if retryAfter > 0 {
+		d.holds[target].Store(new(d.Bus.Now().Add(min(retryAfter, longestHold))))
+	}
 }
 
 // refuse records a check that failed for good. An unknown outcome is then left for a lookup or a person.

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -60,6 +61,8 @@ func TestCredentialsThatTheTargetEchoesAreHidden(t *testing.T) {
 				http.Error(w, secret+url.QueryEscape(secret)+r.Header.Get("Authorization"), http.StatusBadRequest)
 			case "/json":
 				fmt.Fprintf(w, `{"n":9007199254740993,"%s":["a %[1]s b"]}`, escaped.String())
+			case "/slashes":
+				fmt.Fprint(w, strings.ReplaceAll(strconv.Quote(secret), "/", `\/`))
 			default:
 				conn, _, _ := http.NewResponseController(w).Hijack()
 				fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\n%s\r\n\r\n", secret)
@@ -67,7 +70,7 @@ func TestCredentialsThatTheTargetEchoesAreHidden(t *testing.T) {
 			}
 		})
 		config.Credentials = credentials
-		for _, path := range []string{"/text", "/json", "/garbage"} {
+		for _, path := range []string{"/text", "/json", "/slashes", "/garbage"} {
 			reply := open(t, config, target.Write).Do(t.Context(), run(`"post":"`+path+`"`), values(`{}`), "")
 			all := reply.Detail + string(reply.Body)
 			if strings.Contains(all, "s3cret") || strings.Contains(all, "dTpa") || !strings.Contains(all, "[credential]") {

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"fmt"
@@ -49,7 +50,7 @@ func fromOData(got answer) answer {
 // plain appends value without OData's wrapping: a list is an array, a date is in RFC 3339, links that were not
 // expanded are left out, and an entity's ETag is its member "etag".
 func plain(out, value jsontext.Value, etag string, depth int) jsontext.Value {
-	if list, ok := action.Field(value, "results"); ok && list.Kind() == '[' {
+	if list := member(value, "results"); list.Kind() == '[' {
 		value = list
 	}
 	kind := value.Kind()
@@ -57,22 +58,22 @@ func plain(out, value jsontext.Value, etag string, depth int) jsontext.Value {
 		return append(out, readDate(value)...)
 	}
 	out = append(out, byte(kind))
-	for name, member := range action.Members(value) {
+	for name, inner := range action.Members(value) {
 		switch {
 		case kind == '[':
 		case name == "__metadata":
-			tag, _ := action.Field(member, "etag")
+			tag, _ := action.Field(inner, "etag")
 			etag = cmp.Or(action.Text(tag), etag)
 			continue
 		case name == "@odata.etag" || name == "etag":
-			etag = cmp.Or(etag, action.Text(member))
+			etag = cmp.Or(etag, action.Text(inner))
 			continue
-		case deferred(member):
+		case member(inner, "__deferred") != nil:
 			continue
 		default:
 			out = append(append(out, action.Quote(name)...), ':')
 		}
-		out = append(plain(out, member, "", depth-1), ',')
+		out = append(plain(out, inner, "", depth-1), ',')
 	}
 	if kind == '{' && etag != "" {
 		out = append(append(out, `"etag":`...), action.Quote(etag)...)
@@ -83,12 +84,12 @@ func plain(out, value jsontext.Value, etag string, depth int) jsontext.Value {
 	return append(out, value[len(value)-1])
 }
 
-func deferred(value jsontext.Value) bool {
-	if value.Kind() != '{' {
-		return false
+// member is action.Field for a name that most values lack, which it finds out without parsing them.
+func member(value jsontext.Value, name string) (found jsontext.Value) {
+	if bytes.Contains(value, []byte(name)) {
+		found, _ = action.Field(value, name)
 	}
-	_, ok := action.Field(value, "__deferred")
-	return ok
+	return found
 }
 
 // sapDate matches milliseconds since 1970. What follows them is an offset in minutes, and SAP sends only zero.

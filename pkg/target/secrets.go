@@ -73,9 +73,7 @@ func (s secrets) json(answer []byte) jsontext.Value {
 	if !value.IsValid() {
 		return action.Quote(s.hide(string(answer)))
 	}
-	// An escape can spell a secret in many ways.
-	if !slices.ContainsFunc(s, func(secret string) bool { return bytes.Contains(value, []byte(secret)) }) &&
-		(len(s) == 0 || !bytes.Contains(value, []byte(`\`))) {
+	if !s.mayBeIn(value) {
 		return value
 	}
 	clean, _ := action.Rewrite(value, func(scalar jsontext.Value, _ bool) (jsontext.Value, error) {
@@ -90,4 +88,14 @@ func (s secrets) json(answer []byte) jsontext.Value {
 		return action.Quote(string(clean))
 	}
 	return clean
+}
+
+// mayBeIn errs towards yes. A \u escape can spell anything; the others only put backslashes into a secret's quoted form.
+func (s secrets) mayBeIn(value jsontext.Value) bool {
+	if len(s) == 0 {
+		return false
+	}
+	bare := strings.ReplaceAll(string(value), `\`, "")
+	return bytes.Contains(value, []byte(`\u`)) ||
+		slices.ContainsFunc(s, func(secret string) bool { return strings.Contains(bare, strings.ReplaceAll(secret, `\`, "")) })
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	workers    = 32
+	workers    = 128
 	firstDelay = time.Second / 2
 	maxDelay   = time.Minute
 )
@@ -49,7 +49,7 @@ func (q *Queue) Work(ctx context.Context, w Worker) error {
 			// If the answer is lost, the event comes again.
 			_ = q.deliver(ctx, w, message)
 		})
-	}, jetstream.PullMaxMessages(2*workers), jetstream.PullExpiry(10*time.Second))
+	}, jetstream.PullMaxMessages(workers), jetstream.PullExpiry(10*time.Second))
 	if err != nil {
 		return err
 	}

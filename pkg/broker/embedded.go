@@ -81,7 +81,7 @@ func (e *Embedded) start() error {
 		return fmt.Errorf("embedded NATS: %w", err)
 	}
 	attend(options, s)
-	log := &serverLog{log: e.log.With("part", "nats")}
+	log := newServerLog(e.log)
 	s.SetLogger(log, false, false)
 	s.Start()
 	if err := enableJetStream(s, log); err != nil {

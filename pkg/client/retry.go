@@ -27,7 +27,7 @@ func (c *Client) retry(ctx context.Context, r call) error {
 		attempt, cancel := context.WithTimeout(ctx, attemptTimeout)
 		err := c.once(attempt, r)
 		cancel()
-		if err == nil || ctx.Err() != nil || !passing(err) {
+		if err == nil || !passing(err) {
 			return err
 		}
 		wait := problem.From(err).RetryAfter + pause/2 + rand.N(pause/2)
@@ -37,6 +37,9 @@ func (c *Client) retry(ctx context.Context, r call) error {
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
+			if errors.Is(err, ctx.Err()) {
+				return err
+			}
 			return fmt.Errorf("%w, after: %w", ctx.Err(), err)
 		}
 	}

@@ -111,7 +111,7 @@ func Held(v lifecycle.View, kind *rules.Kind, now time.Time) string {
 	}
 	known, seen := pinned.Get(v, keyOf(kind), now)
 	switch {
-	case !seen || known.Now != "" && known.Now == known.First:
+	case !seen || known.Now != "" && known.Now == cmp.Or(kind.ToolPin, known.First):
 		return ""
 	case known.Now == "":
 		return fmt.Sprintf("%s is held: the MCP server %s does not offer the tool %s.", kind.Name, kind.Run.Target, kind.Run.Tool)

@@ -98,12 +98,8 @@ func (f *feeds) announce(ctx context.Context, c lifecycle.Change) {
 	if f.Config.Callers.Lookup(identity.Agent, agent) == nil {
 		return
 	}
-	outcome, err := f.outcome(ctx, p)
-	if err != nil {
-		outcome = redact(p, wire.Summary(p, f.Config.PublicURL))
-	}
 	header.Type, header.ID = wire.OutcomeEvent, fmt.Sprint("outcome-", e.Seq, "-", p.ID)
-	_ = f.publish(wire.OutcomeSubject+agent+"."+tail, header, outcome)
+	_ = f.publish(wire.OutcomeSubject+agent+"."+tail, header, f.outcome(ctx, p))
 }
 
 // A heading has the attributes of an event that Paraph sends.

@@ -3,6 +3,7 @@ package natsdoor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -51,7 +52,7 @@ func Start(ctx context.Context, h *host.Host, in *intake.Intake) error {
 		}
 		agent := h.Config.Callers.Lookup(identity.Agent, a.ID)
 		h.Go("queue of "+a.ID, func(ctx context.Context) error {
-			for d.drain(ctx, agent, consumer); host.Sleep(ctx, time.Second); {
+			for alive := true; alive; alive = host.Sleep(ctx, time.Second) {
 				d.drain(ctx, agent, consumer)
 			}
 			return nil
@@ -67,7 +68,11 @@ func (d door) consumer(ctx context.Context, stream jetstream.StreamConfig) (jets
 	if err := bus.EnsureStream(ctx, d.JS, stream); err != nil {
 		return nil, err
 	}
-	return d.JS.CreateOrUpdateConsumer(ctx, stream.Name, Consumer)
+	// Whoever had messages in hand is dead. A new consumer delivers them at once, not after AckWait.
+	if err := d.JS.DeleteConsumer(ctx, stream.Name, Consumer.Durable); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return nil, err
+	}
+	return d.JS.CreateConsumer(ctx, stream.Name, Consumer)
 }
 
 // drain takes an agent's events at the agent's rate, until ctx ends or the server ends the subscription.

@@ -10,12 +10,13 @@ import (
 )
 
 // outcome describes a proposal to its agent, as far as a feed may.
-func (d door) outcome(ctx context.Context, p *lifecycle.Proposal) (*wire.Proposal, error) {
+// If its result cannot be read now, the status goes without it.
+func (d door) outcome(ctx context.Context, p *lifecycle.Proposal) *wire.Proposal {
 	described, err := d.Describe(ctx, p)
 	if err != nil {
-		return nil, err
+		described = wire.Summary(p, d.Config.PublicURL)
 	}
-	return redact(p, described), nil
+	return redact(p, described)
 }
 
 // redact leaves out whatever could quote a sensitive argument, and bodies that would not fit in a message.

@@ -30,25 +30,18 @@ func (d door) take(ctx context.Context, agent *identity.Caller, message jetstrea
 	}
 	receipt := &wire.Receipt{Sequence: delivery.Sequence.Stream}
 	p, err := d.carryOut(ctx, agent, message, receipt)
-	if err == nil {
-		p, err = d.Await(ctx, p, intake.RoutingWait, host.Routed)
-	}
-	if err == nil {
-		receipt.Proposal, err = d.outcome(ctx, p)
-	}
-	switch {
-	case err != nil && ctx.Err() != nil:
-		_ = message.Nak() // without it, the message comes again after AckWait
-		return
-	case err != nil && d.passing(err, delivery.NumDelivered):
-		_ = message.NakWithDelay(time.Second)
-		return
-	case err != nil:
-		receipt.Problem = problem.From(err)
-	}
 	header := heading{Type: wire.AnswerEvent, ID: rand.Text(), Time: d.Bus.Now(), Cause: receipt.ID}
-	if err == nil {
-		header.Proposal, header.Trace = p.ID, p.Trace
+	switch {
+	case err == nil:
+		if routed, err := d.Await(ctx, p, intake.RoutingWait, host.Routed); err == nil {
+			p = routed
+		}
+		receipt.Proposal, header.Proposal, header.Trace = d.outcome(ctx, p), p.ID, p.Trace
+	case ctx.Err() != nil || d.passing(err, delivery.NumDelivered):
+		_ = message.NakWithDelay(time.Second) // without it, the message comes again after AckWait
+		return
+	default:
+		receipt.Problem = problem.From(err)
 	}
 	if d.publish(wire.AnswerSubject(agent.ID), header, receipt) == nil {
 		_ = message.Ack() // a lost ack brings a repeat

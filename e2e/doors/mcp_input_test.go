@@ -1,0 +1,80 @@
+package doors_test
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/paraph/paraph/pkg/app/apptest"
+)
+
+func callOf(tool, arguments string) string {
+	return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + tool + `","arguments":` + arguments + `}}`
+}
+
+// post sends one message as a client of the revisions before 2026-07-28 does. Further headers come as names and values.
+func post(t testing.TB, s *apptest.Server, caller, message string, more ...string) (int, string) {
+	t.Helper()
+	header := http.Header{"Accept": {"application/json, text/event-stream"}}
+	for i := 0; i < len(more); i += 2 {
+		header.Set(more[i], more[i+1])
+	}
+	response, err := s.Client(caller).Exchange(t.Context(), http.MethodPost, "/mcp", header, []byte(message))
+	s.Must(err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	s.Must(err)
+	return response.StatusCode, string(body)
+}
+
+func nested(depth int) string {
+	return `{"a":` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + `}`
+}
+
+func TestTheGatewayRefusesBadInputAndSaysWhy(t *testing.T) {
+	t.Parallel()
+	s := apptest.Start(t, apptest.Setup{Policy: shopPolicy, People: people})
+	for name, c := range map[string]struct {
+		caller, message string
+		status          int
+		words           string
+	}{
+		"a stranger":      {"nobody", callOf("look", `{}`), 401, "does not know this caller"},
+		"a person's key":  {approver, callOf("look", `{}`), 403, "key of an agent"},
+		"too large":       {"agent", callOf("look", `{"a":"`+strings.Repeat("x", 600<<10)+`"}`), 413, "512 KiB"},
+		"nested past 64":  {"agent", callOf("look", nested(70)), 200, "Refused (invalid)"},
+		"nested 200,000":  {"agent", callOf("look", nested(200_000)), 400, "depth"},
+		"a repeated key":  {"agent", callOf("look", `{"a":1,"a":2}`), 400, "duplicate"},
+		"invalid UTF-8":   {"agent", callOf("look", "{\"a\":\"\xff\"}"), 400, "UTF-8"},
+		"a rounded value": {"agent", callOf("look", `{"a":0.1234567890123456789}`), 200, "string"},
+		"a list":          {"agent", callOf("look", `[1]`), 200, "must be a JSON object"},
+		"a batch":         {"agent", "[" + callOf("look", `{}`) + "]", 400, "Batches"},
+		"nothing":         {"agent", " ", 400, "one JSON-RPC message"},
+		"no params":       {"agent", `{"jsonrpc":"2.0","id":1,"method":"tools/call"}`, 400, "params"},
+	} {
+		if status, body := post(t, s, c.caller, c.message); status != c.status || !strings.Contains(body, c.words) {
+			t.Errorf("%s: got %d %.300s, want %d with %q", name, status, body, c.status, c.words)
+		}
+	}
+	status, _ := post(t, s, apptest.Agent, callOf("look", `{}`), "Origin", "https://elsewhere.example")
+	equal(t, "the status for another origin", status, http.StatusForbidden)
+	equal(t, "the number of calls", len(s.Target.Calls()), 0)
+}
+
+func TestAFloodOfToolCallsSlowsOnlyItsSender(t *testing.T) {
+	t.Parallel()
+	s := apptest.Start(t, apptest.Setup{Policy: shopPolicy, People: people, Config: `agents:
+  - {id: flood, may_propose: ["*"], rate: 1, key_sha256: KEY_SHA256(flood)}
+  - {id: agent, may_propose: ["*"], key_sha256: KEY_SHA256(agent)}`})
+	refused := 0
+	for range 50 {
+		if _, body := post(t, s, "flood", callOf("look", `{}`)); strings.Contains(body, "Slow down") {
+			refused++
+		}
+	}
+	if refused == 0 || len(s.Target.Calls()) != 50-refused {
+		t.Fatalf("of 50 calls %d were refused and %d ran", refused, len(s.Target.Calls()))
+	}
+	dial(t, s.URL+"/mcp", apptest.Agent).call("look", `{}`).succeeds()
+}

@@ -15,7 +15,8 @@ import (
 )
 
 // Text shows someone's text on one line. Hidden characters are marked, and its direction cannot affect its neighbours.
-func Text(s string) templ.Component { return marked("<bdi>", s, "</bdi>", visible.Hidden) }
+// Like Time and Relative it brings a space on each side, since templ leaves none around a component.
+func Text(s string) templ.Component { return marked(" <bdi>", s, "</bdi> ", visible.Hidden) }
 
 // Lines is Text that keeps spaces and line breaks. The caller must frame it, so that no line can pass for the page's.
 func Lines(s string) templ.Component {

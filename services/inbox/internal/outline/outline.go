@@ -98,7 +98,8 @@ func (b *breaker) properties(object *Part, members []*Part) (parts []*Part) {
 	for name, schema := range action.Members(field(object.schema, "properties")) {
 		part := &Part{name: name}
 		if i := slices.IndexFunc(members, func(m *Part) bool { return m.name == name }); i >= 0 {
-			part, members = members[i], slices.Delete(members, i, i+1)
+			part = members[i]
+			members = slices.Delete(members, i, i+1)
 		}
 		part.schema, part.required = b.resolve(schema), slices.Contains(required, name)
 		part.Label, part.Hint = action.Text(field(schema, "title")), action.Text(field(schema, "description"))

@@ -39,9 +39,13 @@ type Info struct {
 
 // Config is one entry under targets in paraph.yaml. It has exactly one of HTTP, OData, MCP and Worker.
 type Config struct {
-	HTTP   *Endpoint     `json:"http,omitempty"`
-	OData  *Endpoint     `json:"odata,omitempty"`
-	MCP    *MCPServer    `json:"mcp,omitempty"`
+	// HTTP is a JSON API.
+	HTTP *Endpoint `json:"http,omitempty"`
+	// OData is a root of OData V2 services, such as /sap/opu/odata/sap.
+	OData *Endpoint `json:"odata,omitempty"`
+	// MCP is an MCP server, whose tools the policy can run.
+	MCP *MCPServer `json:"mcp,omitempty"`
+	// Worker is your own process, which fetches its calls from Paraph.
 	Worker *WorkerConfig `json:"worker,omitempty"`
 
 	// Timeout bounds one call, from connecting to the answer's last byte. The default is 30s.
@@ -60,21 +64,25 @@ type Config struct {
 	ReadCredentials *Credentials `json:"read_credentials,omitempty"`
 }
 
-// An Endpoint is the URL that the policy's paths are added to.
+// An Endpoint is where an HTTP or OData target listens.
 type Endpoint struct {
+	// URL is what the policy's paths are added to. Its query goes with every request.
 	URL string `json:"url"`
 }
 
 // An MCPServer is a program that speaks MCP on its standard input and output, or the URL of a server.
 type MCPServer struct {
+	// Command is the program and its arguments. It starts in the folder of the config.
 	Command []string `json:"command,omitempty"`
 	// Env is added to the program's environment. It is not secret.
 	Env map[string]string `json:"env,omitempty"`
-	URL string            `json:"url,omitempty"`
+	// URL is that of a server which speaks streamable HTTP, in place of a command.
+	URL string `json:"url,omitempty"`
 }
 
 // A WorkerConfig identifies the processes that may fetch this target's calls.
 type WorkerConfig struct {
+	// KeySHA256 is the hash of the workers' key.
 	KeySHA256 string `json:"key_sha256"`
 }
 

@@ -17,34 +17,46 @@ import (
 
 // Credentials prove to a target who is calling. Their values appear in no reply and no error.
 type Credentials struct {
-	Headers     map[string]string `json:"headers,omitempty"`
-	Basic       *Basic            `json:"basic,omitempty"`
-	OAuth       *OAuth            `json:"oauth,omitempty"`
-	Certificate *Certificate      `json:"certificate,omitempty"`
+	// Headers go with every request, and their values are secret.
+	Headers map[string]string `json:"headers,omitempty"`
+	// Basic is HTTP basic authentication.
+	Basic *Basic `json:"basic,omitempty"`
+	// OAuth is the client credentials grant.
+	OAuth *OAuth `json:"oauth,omitempty"`
+	// Certificate is a TLS client certificate. It combines with any of the others.
+	Certificate *Certificate `json:"certificate,omitempty"`
 	// Env is added to the environment of an MCP server that is started by command.
 	Env map[string]string `json:"env,omitempty"`
 }
 
 // Basic is HTTP basic authentication.
 type Basic struct {
-	User     string `json:"user"`
+	// User may not hold a colon.
+	User string `json:"user"`
+	// Password may be empty where the user is an API key.
 	Password string `json:"password"`
 }
 
-// OAuth is the client credentials grant. With a Certificate, the secret may be left out.
+// OAuth is the client credentials grant.
 type OAuth struct {
-	TokenURL     string   `json:"token_url"`
-	ClientID     string   `json:"client_id"`
-	ClientSecret string   `json:"client_secret,omitempty"`
-	Scopes       []string `json:"scopes,omitempty"`
+	// TokenURL is where tokens are issued.
+	TokenURL string `json:"token_url"`
+	// ClientID names Paraph there.
+	ClientID string `json:"client_id"`
+	// ClientSecret may be left out where there is a certificate.
+	ClientSecret string `json:"client_secret,omitempty"`
+	// Scopes are asked for with each token.
+	Scopes []string `json:"scopes,omitempty"`
 	// Params are added to the token request, such as audience.
 	Params map[string]string `json:"params,omitempty"`
 }
 
 // A Certificate is a TLS client certificate and its key, in PEM files.
 type Certificate struct {
+	// CertFile holds the certificate and its chain, in PEM.
 	CertFile string `json:"cert_file"`
-	KeyFile  string `json:"key_file"`
+	// KeyFile holds its private key, in PEM.
+	KeyFile string `json:"key_file"`
 }
 
 // checkWeb says what is wrong with the shape of credentials for a target that has a URL.

@@ -20,6 +20,8 @@ const (
 	distinctiveLength = 8
 )
 
+var xmlNames = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "'", "&apos;")
+
 // secrets are texts that must not leave this package, longest first.
 type secrets []string
 
@@ -29,7 +31,7 @@ func (s secrets) with(values ...string) secrets {
 	for _, value := range values {
 		if value != "" {
 			quoted := strconv.Quote(value)
-			all = append(all, value, quoted[1:len(quoted)-1], url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value))
+			all = append(all, value, quoted[1:len(quoted)-1], url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value), xmlNames.Replace(value))
 		}
 	}
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/paraph/paraph/pkg/action"
+	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/target"
 	"github.com/paraph/paraph/pkg/yamlfile"
 )
@@ -94,6 +95,8 @@ func (c *checker) consequence(w *Watch, r *Rule) {
 		r.uses = w.order
 	case r.Propose.Kind == "" || r.Propose.Args.Kind() != '{':
 		c.fail(at, "propose needs a kind, and args as keys with values")
+	case slices.ContainsFunc(r.Propose.Evidence, func(e lifecycle.Evidence) bool { return e.Text == "" }):
+		c.fail(at.At("evidence"), "each piece of evidence needs a text")
 	case !c.Agent.Limits.Allows(r.Propose.Kind):
 		c.fail(at.At("kind"), "agent %s may not propose %.60q: add it to may_propose in the configuration", c.Agent.ID, r.Propose.Kind)
 	default:

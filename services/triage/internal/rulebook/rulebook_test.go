@@ -50,6 +50,7 @@ func TestAMistakeInTheRulesIsNamedWithItsLine(t *testing.T) {
 		{"facts.order.blocked", "facts.ordr.blocked", `:10: no fact "ordr"`},
 		{"facts.order.blocked", "blocked", ":10: blocked is not a known name: write data.blocked"},
 		{"when: facts.order.blocked\n        ", "", ":10: a rule without when"},
+		{"kind: release", "kind: release, evidence: [{source: ERP}]", ":11: each piece of evidence"},
 		{"kind: release", "kind: delete", ":11: agent triage may not propose"},
 		{"{target: mine", "{target: erp", `:12: "erp" is not under triage.handlers`},
 		{"hand_over: {target: mine, post: /cases}", "when: data.x", ":12: a rule has either"},

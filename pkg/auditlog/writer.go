@@ -138,12 +138,13 @@ func (w *Writer) fill(t *tree, messages []Message) error {
 			return fmt.Errorf("the audit log would have a gap: got message %d where %d is next", m.Seq, t.size+1)
 		}
 		entry := Entry{N: m.Seq, Prev: t.last, Continues: m.Continues, Event: m.Event, Stray: m.Stray}
-		text, err := entry.appendTo(w.text)
-		if err != nil {
+		start := len(w.text)
+		var err error
+		if w.text, err = entry.appendTo(w.text); err != nil {
 			return fmt.Errorf("message %d: %w", m.Seq, err)
 		}
-		t.add(tlog.RecordHash(text[len(w.text):]), nil)
-		w.text = append(text, '\n')
+		t.add(tlog.RecordHash(w.text[start:]), nil)
+		w.text = append(w.text, '\n')
 	}
 	return nil
 }

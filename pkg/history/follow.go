@@ -19,11 +19,7 @@ const (
 
 // Run keeps the index up to date until ctx ends. No failure of the index stops it: approvals go on without.
 func (x *Index) Run(ctx context.Context) error {
-	for {
-		err := x.follow(ctx)
-		if ctx.Err() != nil {
-			return nil
-		}
+	for err := x.follow(ctx); ctx.Err() == nil; err = x.follow(ctx) {
 		if damaged(err) {
 			x.log.Warn("building the history index again", "cause", err)
 			if err = removeStore(x.path); err == nil {
@@ -34,8 +30,10 @@ func (x *Index) Run(ctx context.Context) error {
 		select {
 		case <-time.After(flushEvery):
 		case <-ctx.Done():
+			return nil
 		}
 	}
+	return nil
 }
 
 func (x *Index) follow(ctx context.Context) error {

@@ -102,7 +102,7 @@ func TestTrialsAreFoundOnlyWhenAskedFor(t *testing.T) {
 	w.emit(t, lifecycle.NewID(dawn), &lifecycle.Planted{Version: version, Trial: lifecycle.Trial{Kind: lifecycle.Drill}})
 	drills, err := x.Search(t.Context(), Query{Trial: lifecycle.Drill})
 	must(t, err)
-	if real := everything(t, x); len(real) != 0 || len(drills.Items) != 1 {
-		t.Errorf("%d proposals and %d drills", len(real), len(drills.Items))
+	if found := everything(t, x); len(found) != 0 || len(drills.Items) != 1 {
+		t.Errorf("%d proposals and %d drills", len(found), len(drills.Items))
 	}
 }

@@ -81,9 +81,27 @@ type answer struct {
 	lost bool
 }
 
-// send makes one exchange, and follows no redirect. A client with Write access never lets a request out twice.
-// The answer has none of the client's secrets, nor of the further ones given.
+// send makes an exchange. A 401 to an OAuth token turns the request away unread, so it goes once more, with a new
+// token. The answer has none of the client's secrets, nor of the further ones given.
 func (c *client) send(ctx context.Context, request *http.Request, further ...string) answer {
+	got := c.exchange(ctx, request, further)
+	if got.Status == http.StatusUnauthorized && c.bearer != nil {
+		return c.exchange(ctx, rewound(request), further)
+	}
+	return got
+}
+
+// rewound returns a copy of a request, with its body unread.
+func rewound(original *http.Request) *http.Request {
+	request := original.Clone(original.Context())
+	if request.GetBody != nil {
+		request.Body, _ = request.GetBody()
+	}
+	return request
+}
+
+// exchange follows no redirect. With Write access it lets the request out at most once.
+func (c *client) exchange(ctx context.Context, request *http.Request, further []string) answer {
 	secret, reject, err := c.authorize(ctx, request.Header)
 	if len(further) > 0 {
 		secret = secret.with(further...)
@@ -104,7 +122,6 @@ func (c *client) send(ctx context.Context, request *http.Request, further ...str
 	got := c.read(response, secret)
 	if got.Status == http.StatusUnauthorized && reject != nil {
 		reject()
-		got.Outcome = Busy
 	}
 	return got
 }

@@ -119,8 +119,11 @@ func TestAnOAuthTokenIsKeptUntilTheTargetRejectsIt(t *testing.T) {
 		t.Errorf("%s after %d tokens", reply.Body, issued.Load())
 	}
 	revoked.Add(1)
-	want(t, call(), target.Busy, "401")
 	want(t, call(), target.Done, "")
+	revoked.Store(100)
+	if want(t, call(), target.Refused, "401"); issued.Load() != 3 {
+		t.Errorf("%d tokens were fetched", issued.Load())
+	}
 
 	oauth.ClientSecret = "mistyped-secret"
 	set = open(t, config, target.Write)

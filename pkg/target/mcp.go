@@ -6,6 +6,7 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"time"
 
@@ -51,6 +52,9 @@ func (t *mcpTarget) connect(ctx context.Context) (*link, error) {
 	if t.link != nil && !t.link.ended.Load() {
 		return t.link, nil
 	}
+	if t.link != nil {
+		go t.link.session.Close()
+	}
 	var err error
 	t.link, err = dial(ctx, t)
 	return t.link, err
@@ -72,22 +76,39 @@ func (t *mcpTarget) do(ctx context.Context, run Run, values action.Values, trace
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.config.CallTimeout())
 	defer cancel()
-	l, err := t.connect(ctx)
-	if err != nil {
-		return Reply{Outcome: NotSent, Detail: err.Error()}
-	}
 	meta := mcp.Meta{"paraph/operation": values.Operation}
 	if traceparent != "" {
 		meta["traceparent"] = traceparent
 	}
-	seen, err := l.observe(ctx, func(ctx context.Context) error {
-		_, err := l.session.CallTool(ctx, &mcp.CallToolParams{Meta: meta, Name: run.Tool, Arguments: stdjson.RawMessage(arguments)})
+	l, seen, err := t.ask(ctx, func(ctx context.Context, session *mcp.ClientSession) error {
+		_, err := session.CallTool(ctx, &mcp.CallToolParams{Meta: maps.Clone(meta), Name: run.Tool, Arguments: stdjson.RawMessage(arguments)})
 		return err
 	})
-	if seen.result == nil {
-		return l.failure(seen, cmp.Or(err, errors.New("the answer has no result")))
+	switch {
+	case l == nil:
+		return Reply{Outcome: NotSent, Detail: err.Error()}
+	case seen.result == nil:
+		return seen.failure(cmp.Or(err, errors.New("the answer has no result")))
 	}
 	return t.judge(seen)
+}
+
+// ask makes a request, and says on which link: none if it could not connect. A server that has forgotten the session,
+// or rejects the OAuth token, turns the request away unread, so it goes once more with a new one.
+func (t *mcpTarget) ask(ctx context.Context, request func(context.Context, *mcp.ClientSession) error) (l *link, seen observation, err error) {
+	for range 2 {
+		if l, err = t.connect(ctx); err != nil {
+			return nil, observation{}, err
+		}
+		seen, err = l.observe(ctx, request)
+		forgotten := seen.status == http.StatusNotFound && l.SessionID() != ""
+		if forgotten {
+			l.ended.Store(true)
+		} else if !seen.tokenRejected {
+			break
+		}
+	}
+	return l, seen, err
 }
 
 // judge reads a tool's result, and keeps it as the server wrote it.
@@ -109,15 +130,10 @@ func (t *mcpTarget) judge(seen observation) Reply {
 }
 
 // failure says what is known of a call that has no result.
-func (l *link) failure(seen observation, err error) Reply {
+func (seen observation) failure(err error) Reply {
 	reply := failure(seen.sent, err, seen.secrets)
 	reply.Status = seen.status
 	switch {
-	case errors.Is(err, mcp.ErrSessionMissing) && seen.status == http.StatusNotFound:
-		l.ended.Store(true)
-		reply.Outcome = Busy
-	case seen.tokenRejected:
-		reply.Outcome = Busy
 	case seen.status >= http.StatusMultipleChoices:
 		reply.Outcome, reply.RetryAfter = outcomeOf(seen.status), retryAfter(seen.retryAfter, time.Now())
 	case seen.refusal != nil && turnedAway(seen.refusal.Code):
@@ -135,14 +151,10 @@ func turnedAway(code int64) bool {
 func (t *mcpTarget) tools(ctx context.Context) ([]Tool, error) {
 	ctx, cancel := context.WithTimeout(ctx, t.config.CallTimeout())
 	defer cancel()
-	l, err := t.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
 	var all []Tool
 	cursor := ""
 	for range maxToolPages {
-		raw, err := l.toolPage(ctx, cursor)
+		raw, err := t.toolPage(ctx, cursor)
 		if err != nil {
 			return nil, err
 		}
@@ -162,13 +174,13 @@ func (t *mcpTarget) tools(ctx context.Context) ([]Tool, error) {
 
 // toolPage returns one page of the list. The SDK asks the server only when the time that it allowed for keeping
 // the page is over.
-func (l *link) toolPage(ctx context.Context, cursor string) (jsontext.Value, error) {
-	seen, err := l.observe(ctx, func(ctx context.Context) error {
-		_, err := l.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+func (t *mcpTarget) toolPage(ctx context.Context, cursor string) (jsontext.Value, error) {
+	l, seen, err := t.ask(ctx, func(ctx context.Context, session *mcp.ClientSession) error {
+		_, err := session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
 		return err
 	})
 	if err != nil {
-		return nil, errors.New(l.failure(seen, err).Detail)
+		return nil, errors.New(seen.secrets.hide(describe(err)))
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -80,9 +80,9 @@ func dial(ctx context.Context, t *mcpTarget) (*link, error) {
 func (l *link) overHTTP() bool { return l.target.config.MCP.URL != "" }
 
 // observe runs one request of the SDK, and returns what became of it.
-func (l *link) observe(ctx context.Context, request func(context.Context) error) (observation, error) {
+func (l *link) observe(ctx context.Context, request func(context.Context, *mcp.ClientSession) error) (observation, error) {
 	seen := &observation{secrets: l.target.web.secrets}
-	err := request(context.WithValue(ctx, observerKey{}, seen))
+	err := request(context.WithValue(ctx, observerKey{}, seen), l.session)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.waiting, seen.id)

@@ -136,8 +136,8 @@ func TestFailuresOverHTTPAreToldApart(t *testing.T) {
 	set := open(t, overHTTP(t, func(w http.ResponseWriter, r *http.Request) { (*handler.Load())(w, r) }), target.Write)
 	want(t, tool(t, set, "echo"), target.Done, "")
 
+	// A restarted server has forgotten the session.
 	use(streamable(false).ServeHTTP)
-	want(t, tool(t, set, "echo"), target.Busy, "session not found")
 	want(t, tool(t, set, "echo"), target.Done, "")
 
 	use(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) })

@@ -42,7 +42,6 @@ func (t *webTarget) doOData(ctx context.Context, request *http.Request, run Run,
 			break
 		}
 		t.sessions.CompareAndDelete(service, current)
-		got.Outcome = Busy
 	}
 	if got = fromOData(got); got.Outcome == Done && run.Function != "" {
 		return t.confirm(ctx, got, run.Lookup, values)
@@ -77,10 +76,7 @@ func (t *webTarget) session(ctx context.Context, service string) (*session, Repl
 
 // apply returns a copy of the request that carries the session.
 func (s *session) apply(original *http.Request) *http.Request {
-	request := original.Clone(original.Context())
-	if request.GetBody != nil {
-		request.Body, _ = request.GetBody()
-	}
+	request := rewound(original)
 	if s.token != "" {
 		request.Header.Set(csrfHeader, s.token)
 	}

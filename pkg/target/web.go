@@ -58,9 +58,6 @@ func (t *webTarget) get(ctx context.Context, template string, values action.Valu
 	ctx, cancel := context.WithTimeout(ctx, t.reader.config.CallTimeout())
 	defer cancel()
 	got := t.reader.send(ctx, t.reader.request(http.MethodGet, path, query, nil))
-	if got.Status == http.StatusUnauthorized && got.Outcome == Busy {
-		got = t.reader.send(ctx, t.reader.request(http.MethodGet, path, query, nil))
-	}
 	if t.kind == OData {
 		got = fromOData(got)
 	}

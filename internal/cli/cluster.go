@@ -54,6 +54,9 @@ func (i *clusterInitCmd) explain(w io.Writer, plan *cluster.Plan) {
 	for _, p := range plan.Processes {
 		rows = append(rows, []string{filepath.Join(i.Dir, p.Folder()), "the process that runs " + p.Folder() + ", as its keys folder"})
 	}
+	for _, g := range broker.Guests(plan.Config) {
+		rows = append(rows, []string{filepath.Join(i.Dir, cluster.GuestFolder(g)), "the " + string(g.Kind) + " " + g.ID})
+	}
 	table(w, rows)
 	say(w, "Start or reload the servers, then run: paraph cluster setup %s", i.Dir)
 }

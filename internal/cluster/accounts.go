@@ -13,10 +13,11 @@ const systemAccount = "SYS"
 // These types are nats-server's config syntax, of which JSON is a subset.
 type (
 	account struct {
-		JetStream string `json:"jetstream,omitempty"`
-		Users     []user `json:"users,omitempty"`
-		Exports   []any  `json:"exports,omitempty"`
-		Imports   []any  `json:"imports,omitempty"`
+		JetStream string         `json:"jetstream,omitempty"`
+		Users     []user         `json:"users,omitempty"`
+		Exports   []any          `json:"exports,omitempty"`
+		Imports   []any          `json:"imports,omitempty"`
+		Limits    *broker.Limits `json:"limits,omitempty"`
 	}
 	user struct {
 		NKey        string              `json:"nkey"`
@@ -29,20 +30,27 @@ type (
 		ResponseThreshold string   `json:"response_threshold"`
 	}
 	serviceImport struct {
-		Service origin `json:"service"`
-		To      string `json:"to"`
-	}
-	origin struct {
-		Account string `json:"account"`
-		Subject string `json:"subject"`
+		Service broker.Origin `json:"service"`
+		To      string        `json:"to"`
 	}
 )
 
 // accounts are the accounts of a cluster, by name.
 type accounts map[string]*account
 
-func newAccounts() accounts {
-	all := accounts{systemAccount: {}, broker.Account: {JetStream: "enabled"}, broker.ReadersAccount: {}}
+func newAccounts(guests []broker.Guest) accounts {
+	all := accounts{systemAccount: {}, broker.ReadersAccount: {}}
+	for name, settings := range broker.Accounts(guests) {
+		a := &account{Limits: settings.Limits}
+		for _, export := range settings.Exports {
+			a.Exports = append(a.Exports, export)
+		}
+		for _, imported := range settings.Imports {
+			a.Imports = append(a.Imports, imported)
+		}
+		all[name] = a
+	}
+	all[broker.Account].JetStream = "enabled"
 	all.lend(systemAccount, "$SYS.REQ.SERVER.PING.VARZ", broker.SettingsSubject, broker.Account)
 	all.lend(systemAccount, "$SYS.REQ.SERVER.PING.IDZ", broker.RollCallSubject, broker.Account, broker.ReadersAccount)
 	all.lend(broker.Account, directGet, directGet, broker.ReadersAccount)
@@ -53,7 +61,7 @@ func newAccounts() accounts {
 func (all accounts) lend(owner, subject, as string, borrowers ...string) {
 	all[owner].Exports = append(all[owner].Exports, serviceExport{Service: subject, Accounts: borrowers, ResponseType: "stream", ResponseThreshold: "5s"})
 	for _, name := range borrowers {
-		all[name].Imports = append(all[name].Imports, serviceImport{Service: origin{Account: owner, Subject: subject}, To: as})
+		all[name].Imports = append(all[name].Imports, serviceImport{Service: broker.Origin{Account: owner, Subject: subject}, To: as})
 	}
 }
 

@@ -12,12 +12,19 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/paraph/paraph/pkg/broker"
 	"github.com/paraph/paraph/pkg/config"
 	"github.com/paraph/paraph/pkg/lifecycle"
 )
 
 // AdminFolder keeps every one of Paraph's keys, the certificate authority, and the only user that may change a stream.
 const AdminFolder = "admin"
+
+// GuestKeyFile holds the NKey seed in a guest's folder.
+const GuestKeyFile = "user.nk"
+
+// GuestFolder returns the name of the folder of an agent, source or dashboard that connects to NATS.
+func GuestFolder(g broker.Guest) string { return string(g.Kind) + "-" + g.ID }
 
 // A Plan says what a cluster is made of.
 type Plan struct {
@@ -99,7 +106,9 @@ func (plan *Plan) divide(together []lifecycle.Service) error {
 	return nil
 }
 
-func (s Server) route() string { return "nats://" + net.JoinHostPort(s.Host, strconv.Itoa(s.RoutePort)) }
+func (s Server) route() string {
+	return "nats://" + net.JoinHostPort(s.Host, strconv.Itoa(s.RoutePort))
+}
 
 // Interface returns the address to listen on: every one, unless the server is meant for its own machine alone.
 func (s Server) Interface() string {

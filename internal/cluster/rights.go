@@ -11,6 +11,9 @@ import (
 	"github.com/paraph/paraph/pkg/config"
 	"github.com/paraph/paraph/pkg/keys"
 	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/wire"
+	"github.com/paraph/paraph/services/oversight"
+	"github.com/paraph/paraph/services/proposal"
 )
 
 const (
@@ -19,6 +22,9 @@ const (
 	streamPurge    = "$JS.API.STREAM.PURGE."
 	directGet      = "$JS.API.DIRECT.GET." + bus.Stream
 	snapshotStream = "OBJ_" + bus.SnapshotBucket
+	// guestReplies covers answers to other accounts. The right to answer any request would reach every subject,
+	// since a user can send itself one.
+	guestReplies = "_R_.>"
 )
 
 // rights are the subjects that a user may publish and subscribe to, and Paraph's own keys that it holds.
@@ -47,6 +53,12 @@ func reading(streams ...string) (subjects []string) {
 	return subjects
 }
 
+// consuming lets a user work off a durable pull consumer that exists.
+func consuming(stream, consumer string) []string {
+	name := stream + "." + consumer
+	return []string{"$JS.API.CONSUMER.INFO." + name, "$JS.API.CONSUMER.MSG.NEXT." + name, "$JS.ACK." + name + ".>"}
+}
+
 // bucket lets a user read and write a key-value bucket.
 func bucket(name string) []string { return append(reading("KV_"+name), "$KV."+name+".>") }
 
@@ -66,6 +78,34 @@ func rightsOf(c *config.Config, services []lifecycle.Service) rights {
 			}
 		}
 		r.add(besidesEvents(c, s))
+	}
+	return r
+}
+
+// besidesEvents returns what a service needs on top of reading the bus and publishing its own events.
+func besidesEvents(c *config.Config, s lifecycle.Service) (r rights) {
+	switch s {
+	case lifecycle.ByProposal:
+		r.publish = []string{wire.OutcomeSubject + ">", wire.FeedSubject + ">", proposal.ElectionSubject}
+		r.subscribe = []string{proposal.ElectionSubject}
+		for _, queue := range proposal.Stores(c, 1) {
+			r.publish = append(r.publish, consuming(queue.Name, proposal.Consumer.Durable)...)
+		}
+	case lifecycle.ByPolicy:
+		r.keys = []keys.Name{keys.Policy}
+	case lifecycle.ByInbox:
+		r.keys = []keys.Name{keys.Inbox}
+	case lifecycle.ByExecutor:
+		r.publish = []string{bus.ResultSubject + "*"}
+	case lifecycle.ByAudit:
+		r.publish = []string{auditlog.Subject, "$O." + bus.SnapshotBucket + ".>", streamPurge + bus.Stream, streamPurge + snapshotStream}
+		r.keys = []keys.Name{keys.Audit}
+	case lifecycle.ByOversight:
+		r.publish, r.keys = bucket(oversight.Bucket(1).Bucket), []keys.Name{keys.Pseudonym}
+	case lifecycle.ByTriage:
+		r.publish = slices.Concat(consuming("PARAPH_EVENTS", "triage"), reading("PARAPH_PARKED"), bucket("PARAPH_CASES"),
+			[]string{"paraph.triage.>", "$JS.API.STREAM.MSG.DELETE.PARAPH_PARKED", guestReplies})
+		r.subscribe = []string{wire.EventSubject + "*"}
 	}
 	return r
 }

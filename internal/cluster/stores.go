@@ -7,42 +7,34 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/paraph/paraph/pkg/auditlog"
 	"github.com/paraph/paraph/pkg/bus"
 	"github.com/paraph/paraph/pkg/config"
-	"github.com/paraph/paraph/pkg/keys"
-	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/services/oversight"
+	"github.com/paraph/paraph/services/proposal"
+	"github.com/paraph/paraph/services/triage"
 )
-
-// besidesEvents returns what a service needs on top of reading the bus and publishing its own events.
-func besidesEvents(_ *config.Config, s lifecycle.Service) rights {
-	switch s {
-	case lifecycle.ByPolicy:
-		return rights{keys: []keys.Name{keys.Policy}}
-	case lifecycle.ByInbox:
-		return rights{keys: []keys.Name{keys.Inbox}}
-	case lifecycle.ByExecutor:
-		return rights{publish: []string{bus.ResultSubject + "*"}}
-	case lifecycle.ByAudit:
-		return rights{
-			publish: []string{auditlog.Subject, "$O." + bus.SnapshotBucket + ".>", streamPurge + bus.Stream, streamPurge + snapshotStream},
-			keys:    []keys.Name{keys.Audit},
-		}
-	case lifecycle.ByOversight:
-		return rights{publish: bucket(oversight.Bucket(1).Bucket), keys: []keys.Name{keys.Pseudonym}}
-	default:
-		return rights{}
-	}
-}
 
 // Provision creates the streams, buckets and consumers that are missing, as the admin user. It may be run again.
 func Provision(ctx context.Context, js jetstream.JetStream, c *config.Config) error {
-	if err := bus.Provision(ctx, js, c.NATS.Replicas); err != nil {
+	replicas := c.NATS.Replicas
+	if err := bus.Provision(ctx, js, replicas); err != nil {
 		return err
 	}
-	if _, err := js.CreateKeyValue(ctx, oversight.Bucket(c.NATS.Replicas)); err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
+	if _, err := js.CreateKeyValue(ctx, oversight.Bucket(replicas)); err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
 		return fmt.Errorf("setting up oversight's bucket: %w", err)
+	}
+	for _, queue := range proposal.Stores(c, replicas) {
+		if err := bus.EnsureStream(ctx, js, queue); err != nil {
+			return err
+		}
+		if _, err := js.CreateOrUpdateConsumer(ctx, queue.Name, proposal.Consumer); err != nil {
+			return fmt.Errorf("setting up the consumer of %s: %w", queue.Name, err)
+		}
+	}
+	if len(c.Sources) > 0 {
+		if err := triage.Provision(ctx, js, replicas); err != nil {
+			return err
+		}
 	}
 	return readFromLeaders(ctx, js)
 }

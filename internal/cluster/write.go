@@ -12,6 +12,8 @@ import (
 	"slices"
 	"text/template"
 
+	"github.com/nats-io/nkeys"
+
 	"github.com/paraph/paraph/pkg/broker"
 	"github.com/paraph/paraph/pkg/bus"
 	"github.com/paraph/paraph/pkg/keys"
@@ -29,7 +31,7 @@ type writer struct {
 	accounts accounts
 }
 
-// Write makes a folder for the admin, for each process and for each server. Run again, it keeps every key, and
+// Write makes a folder for the admin, and for each process, guest and server. Run again, it keeps every key, and
 // writes the rights, the copies of keys and the servers' certificates afresh.
 func (plan *Plan) Write(dir string) error {
 	for _, name := range append([]keys.Name{broker.Key}, keys.Names...) {
@@ -37,12 +39,18 @@ func (plan *Plan) Write(dir string) error {
 			return fmt.Errorf("%s is set, and would stand in for the keys in the folders: unset it", name.Variable())
 		}
 	}
-	w := &writer{Plan: plan, dir: dir, admin: &keys.Store{Dir: filepath.Join(dir, AdminFolder)}, accounts: newAccounts()}
+	guests := broker.Guests(plan.Config)
+	w := &writer{Plan: plan, dir: dir, admin: &keys.Store{Dir: filepath.Join(dir, AdminFolder)}, accounts: newAccounts(guests)}
 	if err := w.writeAdmin(); err != nil {
 		return err
 	}
 	for _, p := range plan.Processes {
 		if err := w.writeProcess(p); err != nil {
+			return err
+		}
+	}
+	for _, g := range guests {
+		if err := w.writeGuest(g); err != nil {
 			return err
 		}
 	}
@@ -98,6 +106,25 @@ func (w *writer) writeProcess(p Process) error {
 	}
 	return errors.Join(w.accounts.admit(broker.Account, secret, &r), w.accounts.admit(broker.ReadersAccount, secret, &readerRights),
 		w.put(p.Folder(), files))
+}
+
+// writeGuest keeps a guest's key in the form that every NATS client reads.
+func (w *writer) writeGuest(g broker.Guest) error {
+	file := filepath.Join(w.dir, GuestFolder(g), GuestKeyFile)
+	seed, err := os.ReadFile(file)
+	var pair nkeys.KeyPair
+	if errors.Is(err, fs.ErrNotExist) {
+		pair, err = nkeys.CreateUser()
+	} else if err == nil {
+		pair, err = nkeys.ParseDecoratedUserNKey(seed)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	public, unnamed := pair.PublicKey()
+	seed, err = pair.Seed()
+	w.accounts[g.Account()].Users = []user{{NKey: public, Permissions: g.Permissions()}}
+	return errors.Join(unnamed, err, w.put(GuestFolder(g), map[string][]byte{GuestKeyFile: append(seed, '\n'), broker.CAFile: w.ca.pem}))
 }
 
 func (w *writer) writeServer(s Server) error {

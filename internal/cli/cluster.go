@@ -5,8 +5,6 @@ import (
 	"log/slog"
 	"path/filepath"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/paraph/paraph/internal/cluster"
 	"github.com/paraph/paraph/pkg/broker"
 	"github.com/paraph/paraph/pkg/config"
@@ -15,7 +13,7 @@ import (
 
 type clusterCmd struct {
 	Init  clusterInitCmd  `cmd:"" help:"Write the config and certificate of each server in nats.url, and a folder of keys for each service. Run again, it keeps the keys."`
-	Setup clusterSetupCmd `cmd:"" help:"Create the streams on the running servers. Run again, it adds what is missing."`
+	Setup clusterSetupCmd `cmd:"" help:"Create the streams, waiting up to a minute for the servers. Run again, it adds what is missing."`
 }
 
 type clusterFolder struct {
@@ -72,16 +70,7 @@ func (s *clusterSetupCmd) Run(c *console) error {
 		return err
 	}
 	cfg.Keys = filepath.Join(s.Dir, cluster.AdminFolder)
-	conn, err := broker.Connect(c.ctx, cfg, nil, slog.New(slog.NewTextHandler(c.err, nil)))
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	js, err := jetstream.New(conn)
-	if err != nil {
-		return err
-	}
-	if err := cluster.Provision(c.ctx, js, cfg); err != nil {
+	if err := cluster.Setup(c.ctx, cfg, slog.New(slog.NewTextHandler(c.err, nil))); err != nil {
 		return err
 	}
 	say(c.out, "The streams are set up, each on %d of the servers.", cfg.NATS.Replicas)

@@ -12,6 +12,7 @@ import (
 	"github.com/paraph/paraph/pkg/keys"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/wire"
+	"github.com/paraph/paraph/services/inbox"
 	"github.com/paraph/paraph/services/oversight"
 	"github.com/paraph/paraph/services/proposal"
 )
@@ -82,6 +83,11 @@ func rightsOf(c *config.Config, services []lifecycle.Service) rights {
 	return r
 }
 
+// KeysOf returns those of Paraph's own keys that a process which runs these services needs.
+func KeysOf(c *config.Config, services []lifecycle.Service) []keys.Name {
+	return rightsOf(c, services).keys
+}
+
 // besidesEvents returns what a service needs on top of reading the bus and publishing its own events.
 func besidesEvents(c *config.Config, s lifecycle.Service) (r rights) {
 	switch s {
@@ -94,6 +100,9 @@ func besidesEvents(c *config.Config, s lifecycle.Service) (r rights) {
 	case lifecycle.ByPolicy:
 		r.keys = []keys.Name{keys.Policy}
 	case lifecycle.ByInbox:
+		for _, journal := range inbox.Stores(1) {
+			r.publish = slices.Concat(r.publish, journal.Subjects, reading(journal.Name), []string{streamPurge + journal.Name})
+		}
 		r.keys = []keys.Name{keys.Inbox}
 	case lifecycle.ByExecutor:
 		r.publish = []string{bus.ResultSubject + "*"}

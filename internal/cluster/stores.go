@@ -9,6 +9,7 @@ import (
 
 	"github.com/paraph/paraph/pkg/bus"
 	"github.com/paraph/paraph/pkg/config"
+	"github.com/paraph/paraph/services/inbox"
 	"github.com/paraph/paraph/services/oversight"
 	"github.com/paraph/paraph/services/proposal"
 	"github.com/paraph/paraph/services/triage"
@@ -22,6 +23,11 @@ func Provision(ctx context.Context, js jetstream.JetStream, c *config.Config) er
 	}
 	if _, err := js.CreateKeyValue(ctx, oversight.Bucket(replicas)); err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
 		return fmt.Errorf("setting up oversight's bucket: %w", err)
+	}
+	for _, stream := range inbox.Stores(replicas) {
+		if err := bus.EnsureStream(ctx, js, stream); err != nil {
+			return err
+		}
 	}
 	for _, queue := range proposal.Stores(c, replicas) {
 		if err := bus.EnsureStream(ctx, js, queue); err != nil {

@@ -1,0 +1,203 @@
+//go:build programs
+
+// Package deploy_test checks each file here with the tool that reads it. It starts no container.
+package deploy_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/goccy/go-yaml"
+
+	"github.com/paraph/paraph/e2e/binary"
+	"github.com/paraph/paraph/pkg/app/apptest"
+	"github.com/paraph/paraph/pkg/lifecycle"
+)
+
+var variables = []string{"ADMIN_KEY_SHA256=" + strings.Repeat("a", 64), "AGENT_KEY_SHA256=" + strings.Repeat("b", 64), "GRAFANA_PASSWORD=x"}
+
+func run(t *testing.T, dir string, command ...string) string {
+	t.Helper()
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), variables...)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", command, err, out)
+	}
+	return string(out)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t *testing.T, file string) string {
+	text, err := os.ReadFile(file)
+	must(t, err)
+	return string(text)
+}
+
+func write(t *testing.T, file, text string) string {
+	must(t, os.MkdirAll(filepath.Dir(file), 0o700))
+	must(t, os.WriteFile(file, []byte(text), 0o600))
+	return file
+}
+
+func TestTheConfigsAreValidAndYieldNATSConfigsThatAre(t *testing.T) {
+	t.Parallel()
+	for _, dir := range []string{"compose/single", "compose/cluster", "kubernetes"} {
+		run(t, dir, binary.Path(t), "policy", "check")
+		if !strings.Contains(read(t, dir+"/paraph.yaml"), "\nnats:") {
+			continue
+		}
+		made := t.TempDir()
+		run(t, dir, binary.Path(t), "cluster", "init", made)
+		for n := 1; n <= 3; n++ {
+			run(t, filepath.Join(made, fmt.Sprint("nats-", n)), binary.Tool(t, "nats-server"), "-t", "-c", "nats.conf")
+		}
+	}
+}
+
+func TestComposeGivesEachServiceOnlyItsOwnFolder(t *testing.T) {
+	t.Parallel()
+	run(t, "compose/single", "docker-compose", "config", "--quiet")
+	var project struct {
+		Services map[lifecycle.Service]struct {
+			Command []string
+			Volumes []struct {
+				Source string
+				Volume struct{ Subpath string }
+			}
+		}
+	}
+	must(t, json.Unmarshal([]byte(run(t, "compose/cluster", "docker-compose", "config", "--format=json")), &project, json.MatchCaseInsensitiveNames(true)))
+	for _, s := range lifecycle.Services {
+		var folders []string
+		for _, v := range project.Services[s].Volumes {
+			if v.Source == "cluster" {
+				folders = append(folders, v.Volume.Subpath)
+			}
+		}
+		if !slices.Equal(folders, []string{string(s)}) || !slices.Contains(project.Services[s].Command, "--only="+string(s)) {
+			t.Errorf("%s is %+v", s, project.Services[s])
+		}
+	}
+}
+
+func TestPrometheusTakesItsConfig(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	must(t, os.CopyFS(filepath.Join(dir, "paraph"), os.DirFS("prometheus")))
+	run(t, dir, "promtool", "check", "config", write(t, filepath.Join(dir, "prometheus.yml"), read(t, "compose/monitoring/prometheus.yaml")))
+}
+
+// wantRoutes fails unless every operation of the API, and each service's pages, go to the service that has them.
+func wantRoutes(t *testing.T, route func(path string) string) {
+	owners := map[string]lifecycle.Service{"/": "inbox", "/inbox/assets/a": "inbox", "/slack/interactions": "inbox", "/oversight/assets/a": "oversight"}
+	for _, op := range apptest.Start(t, apptest.Setup{Policy: read(t, "kubernetes/policy.yaml")}).API.Ops() {
+		owners[strings.Fields(op.Route)[1]] = op.Service
+	}
+	for path, owner := range owners {
+		if got := route(path); got != string(owner) {
+			t.Errorf("%s goes to %q, want %s", path, got, owner)
+		}
+	}
+}
+
+func TestNginxRoutesEveryPathToItsService(t *testing.T) {
+	t.Parallel()
+	dir, config := t.TempDir(), read(t, "compose/cluster/nginx.conf")
+	// The check opens the files and binds the port.
+	local := strings.NewReplacer("/tmp/", dir+"/", "listen 8480", "listen unix:"+dir+"/socket").Replace(config)
+	run(t, dir, "nginx", "-t", "-e", "stderr", "-c", write(t, filepath.Join(dir, "nginx.conf"), local))
+	rules := regexp.MustCompile(`(?m)^ +(?:~\^(/\S+)|default) +(\w+);`).FindAllStringSubmatch(config, -1)
+	wantRoutes(t, func(path string) string {
+		return rules[slices.IndexFunc(rules, func(rule []string) bool { return strings.HasPrefix(path, rule[1]) })][2]
+	})
+}
+
+func TestKubernetesRoutesEveryPathAndKeepsSecretsApart(t *testing.T) {
+	t.Parallel()
+	objects := map[string]string{}
+	for document := range strings.SplitSeq(run(t, "kubernetes", "kubectl", "kustomize"), "\n---\n") {
+		var object struct {
+			Kind     string
+			Metadata struct{ Name string }
+		}
+		must(t, yaml.Unmarshal([]byte(document), &object))
+		objects[object.Kind+" "+object.Metadata.Name] = document
+	}
+	for _, s := range lifecycle.Services {
+		name := "paraph-" + string(s)
+		for _, want := range []string{"secretName: " + name + "\n", "name: " + name + "-env\n", "component: " + string(s) + "\n"} {
+			if !strings.Contains(objects["Deployment "+name], want) || objects["Service "+name] == "" {
+				t.Errorf("%s lacks its Service, or %q", name, want)
+			}
+		}
+	}
+	var ingress struct {
+		Spec struct {
+			Rules []struct {
+				HTTP struct {
+					Paths []struct {
+						Path    string
+						Backend struct{ Service struct{ Name string } }
+					}
+				}
+			}
+		}
+	}
+	must(t, yaml.Unmarshal([]byte(objects["Ingress paraph"]), &ingress))
+	wantRoutes(t, func(path string) (service string) {
+		longest := 0
+		for _, rule := range ingress.Spec.Rules[0].HTTP.Paths {
+			if prefix := strings.TrimSuffix(rule.Path, "/") + "/"; strings.HasPrefix(path+"/", prefix) && len(prefix) > longest {
+				longest, service = len(prefix), strings.TrimPrefix(rule.Backend.Service.Name, "paraph-")
+			}
+		}
+		return service
+	})
+}
+
+func TestSystemdTakesTheUnit(t *testing.T) {
+	t.Parallel()
+	unit := strings.Replace(read(t, "systemd/paraph.service"), "/usr/local/bin/paraph", binary.Path(t), 1)
+	file := write(t, filepath.Join(t.TempDir(), "paraph.service"), unit)
+	must(t, os.Chmod(file, 0o644))
+	if out := run(t, ".", "systemd-analyze", "verify", file); strings.Contains(out, "paraph.service") {
+		t.Error(out)
+	}
+	run(t, ".", "systemd-analyze", "security", "--offline=true", "--threshold=20", file)
+}
+
+func TestTheImageGetsEverySourceAndTheServerThatWasTested(t *testing.T) {
+	t.Parallel()
+	root, err := filepath.Abs("..")
+	must(t, err)
+	admitted := strings.Fields(read(t, "Dockerfile.dockerignore"))
+	for dir := range strings.Lines(run(t, root, "go", "list", "-deps", "-f", "{{.Dir}}", "./cmd/paraph")) {
+		inside, ours := strings.CutPrefix(strings.TrimSpace(dir), root+"/")
+		if top, _, _ := strings.Cut(inside, "/"); ours && !slices.Contains(admitted, "!"+top) {
+			t.Errorf("the build context lacks %s", inside)
+		}
+	}
+	goVersion := regexp.MustCompile(`(?m)^go (\d+\.\d+)`).FindStringSubmatch(read(t, "../go.mod"))[1]
+	nats := strings.TrimSpace(run(t, root, "go", "list", "-m", "-f", "{{.Version}}", "github.com/nats-io/nats-server/v2"))
+	for file, image := range map[string]string{
+		"Dockerfile": "golang:" + goVersion, "compose/cluster/compose.yaml": "nats:" + nats[1:], "kubernetes/nats.yaml": "nats:" + nats[1:],
+	} {
+		if !strings.Contains(read(t, file), image) {
+			t.Errorf("%s does not use %s", file, image)
+		}
+	}
+}

@@ -1,0 +1,11 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../base]
+nameSuffix: -proposal
+labels:
+  - {pairs: {app.kubernetes.io/component: proposal}, includeSelectors: true}
+patches:
+  - target: {kind: Deployment}
+    patch: |
+      - {op: replace, path: /spec/template/spec/volumes/0/secret/secretName, value: paraph-proposal}
+      - {op: replace, path: /spec/template/spec/containers/0/envFrom/0/secretRef/name, value: paraph-proposal-env}

@@ -12,6 +12,7 @@ import (
 
 const (
 	pollInterval = 500 * time.Millisecond
+	askAgain     = 250 * time.Millisecond
 	// cutOffAfter is how long a process may go without an answer from the stream's leader and still be ready.
 	cutOffAfter = 3 * time.Second
 )
@@ -27,9 +28,7 @@ type contact struct {
 
 // info asks the stream's leader.
 func (b *Bus) info(ctx context.Context) (*jetstream.StreamInfo, error) {
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
-	stream, err := b.js.Stream(ctx, Stream)
+	stream, err := b.askLeader(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("stream %s: %w", Stream, err)
 	}
@@ -41,6 +40,32 @@ func (b *Bus) info(ctx context.Context) (*jetstream.StreamInfo, error) {
 	b.contact.first.Store(info.State.FirstSeq)
 	b.contact.last.Store(info.State.LastSeq)
 	return info, nil
+}
+
+// askLeader returns the first answer. A question asked during an election is never answered, so it is asked again
+// while the earlier ones still wait: a new leader is heard at once, and a slow one is heard too.
+func (b *Bus) askLeader(ctx context.Context) (jetstream.Stream, error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	type answer struct {
+		stream jetstream.Stream
+		err    error
+	}
+	first := make(chan answer, 1)
+	for {
+		go func() {
+			stream, err := b.js.Stream(ctx, Stream)
+			select {
+			case first <- answer{stream, err}:
+			default:
+			}
+		}()
+		select {
+		case a := <-first:
+			return a.stream, a.err
+		case <-time.After(askAgain):
+		}
+	}
 }
 
 // keepContact finds events whose hint was lost.

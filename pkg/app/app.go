@@ -20,6 +20,7 @@ import (
 	"github.com/paraph/paraph/pkg/host"
 	"github.com/paraph/paraph/pkg/keys"
 	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/signin"
 )
 
 // Options say how to run. The zero value runs every service on the real clock.
@@ -88,6 +89,7 @@ func (a *App) start(ctx context.Context, options Options) error {
 		return err
 	}
 	a.registerHealth()
+	signin.AcceptJWTs(a.Host, slices.Contains(a.services, lifecycle.ByInbox))
 	a.Trailing, a.Loops = a.group(), a.group()
 	var beginClosing context.CancelFunc
 	a.Closing, beginClosing = context.WithCancel(context.Background())

@@ -34,7 +34,7 @@ func (tx *Tx) Edit(id ID, r *Reviewer, a Answer, original *Content, next Version
 	if err != nil {
 		return nil, err
 	}
-	if p.proposedBy(r.ID) {
+	if p.ProposedBy(r.ID) {
 		_, err := p.Seat(r)
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func TestOnePersonNeverCountsTwice(t *testing.T) {
 		t.Errorf("the absent person, after their substitute: %v", err)
 	}
 
-	id = w.routed(action.Requester{Agent: "agent", OnBehalfOf: "bob"}, 3, needs("B"))
+	id = w.routed(action.Requester{Agent: "agent", OnBehalfOf: "Bob "}, 3, needs("B"))
 	if err := w.approve(id, substitute); !errors.Is(err, problem.Forbidden) {
 		t.Errorf("the substitute of the person for whom it was proposed: %v", err)
 	}

@@ -129,14 +129,14 @@ func (p *Proposal) Seat(r *Reviewer) (Standing, error) {
 	if _, err := p.Standing(r); err != nil {
 		return Standing{}, err
 	}
-	if p.proposedBy(r.ID) {
+	if p.ProposedBy(r.ID) {
 		return Standing{}, problem.New(problem.Forbidden, "Proposal %s was made on your behalf, so someone else must approve it.", p.ID)
 	}
 	if p.counted(r.ID) {
 		return Standing{}, problem.New(problem.AlreadyDecided, "Your yes to proposal %s is already counted. It needs another person's.", p.ID)
 	}
 	for standing := range p.standings(r) {
-		absentCounts := standing.For != "" && (p.proposedBy(standing.For) || p.counted(standing.For))
+		absentCounts := standing.For != "" && (p.ProposedBy(standing.For) || p.counted(standing.For))
 		if !absentCounts && p.seat(standing.Roles) != nil {
 			return standing, nil
 		}
@@ -145,8 +145,10 @@ func (p *Proposal) Seat(r *Reviewer) (Standing, error) {
 		p.ID, JoinRoles(p.Route.Seats))
 }
 
-func (p *Proposal) proposedBy(person string) bool {
-	return p.Undoes == nil && (p.Requester.OnBehalfOf == person || p.Requester.Agent == person)
+// ProposedBy reports whether the proposal was made by or for the person, an undo aside. An agent may spell an id, such
+// as a mail address, in another letter case.
+func (p *Proposal) ProposedBy(person string) bool {
+	return p.Undoes == nil && (strings.EqualFold(strings.TrimSpace(p.Requester.OnBehalfOf), person) || p.Requester.Agent == person)
 }
 
 func (p *Proposal) counted(person string) bool {

@@ -91,7 +91,7 @@ func (c *Checker) approvers(p *lifecycle.Proposal, grant *lifecycle.Grant, polic
 	)
 	for _, a := range grant.Approvers {
 		for _, id := range slices.Compact([]string{a.Person, cmp.Or(a.For, a.Person)}) {
-			if slices.Contains(named, id) || p.Undoes == nil && id == p.Requester.OnBehalfOf {
+			if slices.Contains(named, id) || p.ProposedBy(id) {
 				return refuse(lifecycle.BadToken, "The yes of one approver cannot count.")
 			}
 			named = append(named, id)

@@ -40,8 +40,14 @@ func example(name string) string {
 
 // open starts a shop with further configuration, and the example's triage rules unless others are given.
 func open(t testing.TB, config, rules string) *shop {
+	s, setup := prepare(t, config, rules)
+	s.Server = apptest.Start(t, setup)
+	return s
+}
+
+func prepare(t testing.TB, config, rules string) (*shop, apptest.Setup) {
 	s := &shop{t: t, erp: erp.New(erp.BlockedOrders()...)}
-	s.Server = apptest.Start(t, apptest.Setup{
+	return s, apptest.Setup{
 		Policy: example("policy.yaml"), Files: map[string]string{"triage.yaml": cmp.Or(rules, example("triage.yaml"))},
 		People: map[string]string{finance: "HEAD_OF_FINANCE", clerk: "CLERK"},
 		Config: fmt.Sprintf(`
@@ -59,8 +65,7 @@ targets:
 				s.erp.ServeHTTP(w, r)
 			}
 		},
-	})
-	return s
+	}
 }
 
 func (s *shop) send(event any) (stored wire.Stored) {

@@ -82,7 +82,7 @@ func classify(err error) error {
 	// Only the agents' API fails with a *url.Error.
 	_, unreachable := errors.AsType[*url.Error](err)
 	switch {
-	case unreachable, errors.Is(err, errRaced), errors.Is(err, problem.OverLimit), errors.Is(err, problem.Stopped),
+	case unreachable, errors.Is(err, errStore), errors.Is(err, problem.OverLimit), errors.Is(err, problem.Stopped),
 		errors.Is(err, problem.Unavailable), errors.Is(err, problem.AlreadyDecided):
 		return queue.Later(err)
 	case misfit || refused(err):

@@ -21,8 +21,8 @@ const (
 	format = 1
 )
 
-// errRaced means that another replica wrote the record first.
-var errRaced = errors.New("another replica is working on the same subject")
+// errStore is in the chain when the bucket does not answer, or another replica wrote the record first.
+var errStore = errors.New("the record of the subject")
 
 // A record is what triage remembers about one subject.
 type record struct {
@@ -62,7 +62,7 @@ func (d *Desk) load(ctx context.Context, key lifecycle.Key) (*record, error) {
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return r, nil
 	} else if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading %w: %w", errStore, err)
 	}
 	r.revision = entry.Revision()
 	if err := json.Unmarshal(entry.Value(), r); err != nil || r.Format != format {
@@ -71,15 +71,14 @@ func (d *Desk) load(ctx context.Context, key lifecycle.Key) (*record, error) {
 	return r, nil
 }
 
-// save fails with errRaced unless the stored record is still the one that was loaded.
+// save fails unless the stored record is still the one that was loaded.
 func (d *Desk) save(ctx context.Context, r *record) error {
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	r.revision, err = d.Records.Update(ctx, r.key, data, r.revision)
-	if errors.Is(err, jetstream.ErrKeyExists) {
-		return errRaced
+	if r.revision, err = d.Records.Update(ctx, r.key, data, r.revision); err != nil {
+		return fmt.Errorf("writing %w: %w", errStore, err)
 	}
-	return err
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"github.com/paraph/paraph/pkg/bus"
 	"github.com/paraph/paraph/pkg/cloudevent"
@@ -44,9 +45,10 @@ type Item struct {
 
 // A Queue is the stream of events and the stream of those that are parked.
 type Queue struct {
-	js       jetstream.JetStream
-	consumer jetstream.Consumer
-	parked   jetstream.Stream
+	js         jetstream.JetStream
+	consumer   jetstream.Consumer
+	parked     jetstream.Stream
+	complaints rate.Sometimes
 }
 
 // Provision creates the streams and the consumer where they do not exist.
@@ -83,7 +85,7 @@ func Publishes() []string {
 
 // Open finds what Provision created.
 func Open(ctx context.Context, js jetstream.JetStream) (q *Queue, err error) {
-	q = &Queue{js: js}
+	q = &Queue{js: js, complaints: rate.Sometimes{Interval: time.Minute}}
 	if q.consumer, err = js.Consumer(ctx, eventStream, consumerName); err != nil {
 		return nil, fmt.Errorf("stream %s: %w", eventStream, err)
 	}

@@ -91,6 +91,9 @@ func (q *Queue) deliver(ctx context.Context, w Worker, message jetstream.Msg) er
 			return message.Ack()
 		}
 	}
+	if attempt > 1 {
+		q.complaints.Do(func() { w.Log.Warn("business events wait and will be tried again", "cause", err) })
+	}
 	return message.NakWithDelay(min(firstDelay<<min(attempt-1, 10), maxDelay))
 }
 

@@ -168,3 +168,17 @@ func TestCredentialsAppearNowhere(t *testing.T) {
 		}
 	}
 }
+
+func TestAMadeUpPolicyGetsNoAutomaticToken(t *testing.T) {
+	g := start(t)
+	made := *g.Bus.Control().Policy
+	made.Source = strings.Replace(made.Source, "    deadline: 1h\n    at_deadline: expire\n", "    mode: act_and_report\n", 1)
+	g.Must(g.Bus.Emit(t.Context(), lc.ByPolicy, "", &made))
+	p := g.post(`{"kind":"pay","args":{"id":"1"}}`)
+	if p.http != http.StatusAccepted || p.Status != lc.StatusProposed {
+		t.Errorf("got %d %s", p.http, p.body)
+	}
+	g.Restart()
+	g.Await(p.ID, lc.StatusPending)
+	g.called()
+}

@@ -3,9 +3,12 @@ package policy
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/paraph/paraph/pkg/action"
@@ -27,6 +30,27 @@ type file struct {
 	*host.Host
 	// applied is the text last acted on, and seen the text at the last look.
 	applied, seen []byte
+	// own holds the digest of each policy that this process has read from its file.
+	own sync.Map
+	// vouched is the last policy in force that was found among them.
+	vouched atomic.Pointer[lifecycle.PolicyActivated]
+}
+
+func digestOf(activated *lifecycle.PolicyActivated) action.Digest {
+	return action.SumJSON(&lifecycle.PolicyActivated{Name: activated.Name, Source: activated.Source, Targets: activated.Targets})
+}
+
+// vouch fails for a policy that only the bus vouches for. Signing under one would let whoever can write to the bus
+// make any action automatic.
+func (f *file) vouch(activated *lifecycle.PolicyActivated) error {
+	if f.vouched.Load() == activated {
+		return nil
+	}
+	if _, own := f.own.Load(digestOf(activated)); !own {
+		return errors.New("the policy in force is not this process's policy file, so it approves nothing automatically")
+	}
+	f.vouched.Store(activated)
+	return nil
 }
 
 // start fails on a broken file unless the log already has a policy to stay in force.
@@ -35,8 +59,12 @@ func (f *file) start(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading the policy: %w", err)
 	}
-	if _, err := f.activation(src); err != nil && f.Bus.Control().Policy == nil {
-		return err
+	if _, err := f.activation(src); err != nil {
+		inForce := f.Bus.Control().Policy
+		if inForce == nil {
+			return err
+		}
+		f.own.Store(digestOf(inForce), true)
 	}
 	return f.apply(ctx, src)
 }
@@ -62,7 +90,7 @@ func (f *file) apply(ctx context.Context, src []byte) error {
 			if digest := action.Sum(src); c.Broken == nil || c.Broken.Digest != digest {
 				tx.Emit("", &lifecycle.PolicyRefused{Digest: digest, Detail: visible.Cut(broken.Error(), 4000)})
 			}
-		case c.Policy == nil || c.Policy.Digest != activated.Digest || c.Broken != nil:
+		case c.Policy == nil || digestOf(c.Policy) != activated.Digest || c.Broken != nil:
 			tx.Emit("", activated)
 		}
 		return nil
@@ -92,7 +120,10 @@ func (f *file) activation(src []byte) (*lifecycle.PolicyActivated, error) {
 	for name, info := range f.Config.TargetInfo() {
 		activated.Targets[name] = lifecycle.TargetInfo{Type: string(info.Type), Fingerprint: info.Fingerprint}
 	}
-	activated.Digest = action.SumJSON(activated)
-	_, err = host.Compile(activated)
-	return activated, err
+	if _, err := host.Compile(activated); err != nil {
+		return nil, err
+	}
+	activated.Digest = digestOf(activated)
+	f.own.Store(activated.Digest, true)
+	return activated, nil
 }

@@ -18,6 +18,7 @@ const routesAtOnce = 256
 
 type router struct {
 	*host.Host
+	file    *file
 	targets *target.Set
 	sign    lifecycle.Signer
 }
@@ -37,7 +38,7 @@ func Start(ctx context.Context, h *host.Host) error {
 	if err != nil {
 		return err
 	}
-	r := &router{Host: h, targets: targets, sign: sign}
+	r := &router{Host: h, file: file, targets: targets, sign: sign}
 	h.Go("policy file", h.Every(reloadInterval, "reload the policy", file.reload))
 	h.Work(bus.Job{
 		Name: "route", Due: r.due, Do: r.do,
@@ -77,8 +78,12 @@ func (r *router) do(ctx context.Context, p *lifecycle.Proposal) error {
 		return err
 	}
 	evaluation := policy.Evaluate(r.Input(p, content, policy.Facts(ctx, content.Actions, r.targets.Read, r.Bus.Now())))
+	sign := r.sign
+	if err := r.file.vouch(control.Policy); err != nil {
+		sign = func(lifecycle.Grant) (*lifecycle.Token, error) { return nil, err }
+	}
 	return under(func(tx *lifecycle.Tx) error {
-		_, err := tx.Route(p, content, func(asked bool) lifecycle.Route { return evaluation.Asked(asked).Route(tx.Now, tx.Used) }, r.sign)
+		_, err := tx.Route(p, content, func(asked bool) lifecycle.Route { return evaluation.Asked(asked).Route(tx.Now, tx.Used) }, sign)
 		return err
 	})
 }

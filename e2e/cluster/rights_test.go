@@ -54,7 +54,7 @@ func (u user) wantPublish(subject string, allowed bool) {
 
 func TestEachServiceUserHasOnlyItsOwnRights(t *testing.T) {
 	t.Parallel()
-	c := clustertest.Start(t, setup).Provision()
+	c := clustertest.Start(t, withGuests).Provision()
 	var streams []string
 	for name := range c.Admin().StreamNames(t.Context()).Name() {
 		streams = append(streams, name)
@@ -146,6 +146,7 @@ func TestAMadeUpApprovalOnTheBusRunsNothing(t *testing.T) {
 	t.Parallel()
 	c := clustertest.Start(t, setup).Provision()
 	s := c.Run()
+	s.Forged = true
 	inbox := connect(t, c, lifecycle.ByInbox, broker.Account)
 	_, stranger, _ := ed25519.GenerateKey(nil)
 	policyKey, err := s.Keys.Private(keys.Policy)

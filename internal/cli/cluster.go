@@ -8,6 +8,7 @@ import (
 	"github.com/paraph/paraph/internal/cluster"
 	"github.com/paraph/paraph/pkg/broker"
 	"github.com/paraph/paraph/pkg/config"
+	"github.com/paraph/paraph/pkg/keys"
 	"github.com/paraph/paraph/pkg/lifecycle"
 )
 
@@ -24,6 +25,7 @@ type clusterFolder struct {
 type clusterInitCmd struct {
 	clusterFolder
 	Together []lifecycle.Service `help:"Services that share one process, and so one folder." placeholder:"SERVICE"`
+	Rotate   []keys.Name         `help:"First replace one of Paraph's own keys: inbox, policy or audit." enum:"inbox,policy,audit" placeholder:"KEY"`
 	Store    string              `help:"Where each server keeps its streams; a relative path starts at the server's folder." default:"data" placeholder:"DIR"`
 }
 
@@ -36,7 +38,7 @@ func (i *clusterInitCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	plan.Store = i.Store
+	plan.Store, plan.Rotate = i.Store, i.Rotate
 	if err := plan.Write(i.Dir); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/paraph/paraph/pkg/broker"
 	"github.com/paraph/paraph/pkg/config"
+	"github.com/paraph/paraph/pkg/keys"
 	"github.com/paraph/paraph/pkg/lifecycle"
 )
 
@@ -33,6 +34,8 @@ type Plan struct {
 	Processes []Process
 	// Store is where each server keeps its streams.
 	Store string
+	// Rotate lists keys to replace.
+	Rotate []keys.Name
 }
 
 // A Server is one nats-server.

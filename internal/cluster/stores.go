@@ -33,7 +33,10 @@ func Provision(ctx context.Context, js jetstream.JetStream, c *config.Config) er
 		if err := bus.EnsureStream(ctx, js, queue); err != nil {
 			return err
 		}
-		if _, err := js.CreateOrUpdateConsumer(ctx, queue.Name, proposal.Consumer); err != nil {
+		// Another service can have its own consumer deliver into this queue. Such a message keeps its first subject.
+		consumer := proposal.Consumer
+		consumer.FilterSubjects = queue.Subjects
+		if _, err := js.CreateOrUpdateConsumer(ctx, queue.Name, consumer); err != nil {
 			return fmt.Errorf("setting up the consumer of %s: %w", queue.Name, err)
 		}
 	}

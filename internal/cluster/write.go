@@ -66,6 +66,11 @@ func (w *writer) writeAdmin() (err error) {
 	if err := w.admin.Ensure(); err != nil {
 		return err
 	}
+	for _, name := range w.Rotate {
+		if _, err := w.admin.Rotate(name); err != nil {
+			return err
+		}
+	}
 	if w.ca, err = loadAuthority(w.admin.Dir); err != nil {
 		return err
 	}

@@ -1,0 +1,92 @@
+package cluster_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/paraph/paraph/internal/cluster"
+	"github.com/paraph/paraph/pkg/config"
+	"github.com/paraph/paraph/pkg/keys"
+	"github.com/paraph/paraph/pkg/lifecycle"
+)
+
+const three = "nats: {url: 'tls://a, tls://b,tls://c'}\n"
+
+func write(t *testing.T, dir, settings string, rotate []keys.Name, together ...lifecycle.Service) error {
+	file := filepath.Join(t.TempDir(), "paraph.yaml")
+	if err := os.WriteFile(file, []byte(settings), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	c, err := config.Load(file)
+	if err != nil {
+		return err
+	}
+	plan, err := cluster.NewPlan(c, together)
+	if err != nil {
+		return err
+	}
+	plan.Rotate = rotate
+	return plan.Write(dir)
+}
+
+func TestWritingAgainKeepsEveryKeyAndHandsOutARotatedOne(t *testing.T) {
+	dir := t.TempDir()
+	settings := three + "doors: {nats: {}}\nagents: [{id: a, may_propose: ['*'], key_sha256: " + strings.Repeat("a", 64) + "}]"
+	changes := map[string]bool{
+		"inbox/inbox.key": true, "executor/trusted.pub": true, "nats-1/server.pem": true,
+		"policy/policy.key": false, "inbox/nats.key": false, "agent-a/user.nk": false, "nats-1/nats-ca.pem": false, "nats-1/accounts.conf": false,
+	}
+	written := func(rotate ...keys.Name) map[string][]byte {
+		err := write(t, dir, settings, rotate)
+		files := map[string][]byte{}
+		for name := range changes {
+			if err == nil {
+				files[name], err = os.ReadFile(filepath.Join(dir, name))
+			}
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return files
+	}
+	before := written()
+	for name, after := range written(keys.Inbox) {
+		if bytes.Equal(before[name], after) == changes[name] {
+			t.Errorf("%s changed: %v", name, !changes[name])
+		}
+	}
+}
+
+func TestServicesThatRunTogetherShareOneFolder(t *testing.T) {
+	dir := t.TempDir()
+	if err := write(t, dir, three, nil, lifecycle.ByInbox, lifecycle.ByPolicy); err != nil {
+		t.Fatal(err)
+	}
+	for file, want := range map[string]bool{"policy-inbox/inbox.key": true, "policy-inbox/policy.key": true, "policy-inbox/audit.key": false, "inbox": false} {
+		if _, err := os.Stat(filepath.Join(dir, file)); (err == nil) != want {
+			t.Errorf("%s: %v", file, err)
+		}
+	}
+}
+
+func TestAClusterThatCannotWorkIsRefusedBeforeAnythingIsWritten(t *testing.T) {
+	for settings, want := range map[string]string{
+		"environment: x":                              "names no servers",
+		"nats: {accept_loss: true}":                   "needs a url",
+		"nats: {url: 'a:4222'}":                       "such as tls://nats-1:4222",
+		"nats: {url: 'tls://a,'}":                     "such as tls://nats-1:4222",
+		"nats: {url: 'tls://a,tls://b'}":              "too few",
+		"nats: {url: 'tls://a,tls://b,tls://A:4222'}": "twice",
+		"nats: {url: 'tls://a:65000', replicas: 1}":   "from 1 to 63535",
+		"nats: {url: 'tls://a,tls://b', replicas: 2}": "1, 3 or 5",
+	} {
+		dir := filepath.Join(t.TempDir(), "cluster")
+		err := write(t, dir, settings, nil)
+		if _, absent := os.Stat(dir); err == nil || !strings.Contains(err.Error(), want) || absent == nil {
+			t.Errorf("%s: got %v, want %q and no folder", settings, err, want)
+		}
+	}
+}

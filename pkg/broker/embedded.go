@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -153,13 +154,20 @@ func (e *Embedded) Healthy() error {
 func (e *Embedded) Supervise(ctx context.Context) {
 	check := time.NewTicker(time.Second)
 	defer check.Stop()
-	for {
+	for recovering := false; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-check.C:
 		}
-		if cause := e.Healthy(); cause != nil && e.checkRoom() == nil {
+		cause := e.Healthy()
+		recovering = recovering && cause != nil
+		// The server also says this of a stream or consumer that is being created at that moment.
+		if cause == nil || !recovering && strings.Contains(cause.Error(), "could not be recovered") {
+			continue
+		}
+		if e.checkRoom() == nil {
+			recovering = true
 			e.log.Warn("restarting the embedded store", "cause", cause)
 			e.stop()
 			if err := e.start(); err != nil {

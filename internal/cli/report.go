@@ -130,7 +130,7 @@ func overrideRows(o *wire.Override) (rows [][]string) {
 	add("agent advised", o.Proposed.Claims.Recommendation)
 	add("confidence", string(o.Proposed.Claims.Confidence))
 	add("person", strings.TrimSuffix(fmt.Sprintf("%s by %s: %s", o.Outcome, o.Approver, o.Reason), ": "))
-	add("changed to", wire.ActionLines(o.Corrected)...)
+	add("changed", o.ChangeLines()...)
 	add("comment", o.Comment)
 	return rows
 }

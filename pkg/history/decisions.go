@@ -16,6 +16,7 @@ import (
 // decisionSchema has a row for each decision, and tallies so that a report reads days and not decisions. Times are
 // in milliseconds. The second index is partial, so an unchanged approval does not pay for it.
 const decisionSchema = `
+-- tally format 2: raise it when Tally or Buckets change, so that the index is built again
 CREATE TABLE IF NOT EXISTS decisions (
 	seq INTEGER PRIMARY KEY, proposal TEXT NOT NULL, at INTEGER NOT NULL, class TEXT NOT NULL,
 	kind TEXT NOT NULL, role TEXT NOT NULL, person TEXT NOT NULL, channel TEXT NOT NULL,

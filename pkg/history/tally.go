@@ -1,6 +1,7 @@
 package history
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -61,27 +62,27 @@ type Count struct {
 	N       int `json:"n"`
 }
 
-// Buckets are the upper bounds of a Histogram, in seconds. The index must be rebuilt if they change.
+// Buckets are the upper bounds of a Histogram, in seconds.
 var Buckets = [...]float64{1, 2, 3, 5, 10, 20, 30, 60, 120, 300, 900, 3600, 4 * 3600, 24 * 3600, 7 * 24 * 3600}
 
-// A Histogram counts times by bucket. The last count is of those beyond every bucket.
+// A Histogram counts times by bucket, and sums them in milliseconds. The last place is for those beyond every bucket.
 type Histogram struct {
-	Counts [len(Buckets) + 1]int `json:"counts"`
-	Millis int64                 `json:"millis"`
+	Counts [len(Buckets) + 1]int   `json:"counts"`
+	Millis [len(Buckets) + 1]int64 `json:"millis"`
 }
 
 func (h *Histogram) observe(d time.Duration) {
 	bucket, _ := slices.BinarySearch(Buckets[:], d.Seconds())
 	h.Counts[bucket]++
-	h.Millis += d.Milliseconds()
+	h.Millis[bucket] += d.Milliseconds()
 }
 
 // Merge adds other to h.
 func (h *Histogram) Merge(other *Histogram) {
 	for i, n := range other.Counts {
 		h.Counts[i] += n
+		h.Millis[i] += other.Millis[i]
 	}
-	h.Millis += other.Millis
 }
 
 // Total returns how many times were counted.
@@ -90,6 +91,34 @@ func (h *Histogram) Total() (n int) {
 		n += count
 	}
 	return n
+}
+
+// Sum returns the sum of the times, in seconds.
+func (h *Histogram) Sum() float64 {
+	var sum int64
+	for _, millis := range h.Millis {
+		sum += millis
+	}
+	return float64(sum) / 1000
+}
+
+// Median estimates the middle time in seconds, or returns nil if there is none. It takes the times in a bucket to be
+// spread evenly around their mean, as widely as the bucket allows.
+func (h *Histogram) Median() *float64 {
+	rank, low := float64(h.Total())/2, 0.0
+	for i, count := range h.Counts {
+		n, high := float64(count), math.Inf(1)
+		if i < len(Buckets) {
+			high = Buckets[i]
+		}
+		if n > 0 && rank <= n {
+			mean := float64(h.Millis[i]) / 1000 / n
+			spread := max(0, min(mean-low, high-mean)) * (n - 1) / n
+			return new(mean + spread*(2*rank/n-1))
+		}
+		rank, low = rank-n, high
+	}
+	return nil
 }
 
 // A Tally sums up decisions and what stands beside them. All but Counts is about ordinary decisions alone.

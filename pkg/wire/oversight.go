@@ -139,6 +139,7 @@ type DecisionRecord struct {
 	Channel  lifecycle.Channel `json:"channel"`
 	Outcome  string            `json:"outcome" enum:"approved,accepted,edited,rejected,returned,undone"`
 	Reason   string            `json:"reason,omitempty"`
+	Result   string            `json:"result,omitempty" enum:"caught,missed,agreed,disagreed" doc:"How a drill or a second review went."`
 	Wait     float64           `json:"time_to_decide_seconds"`
 	Review   *float64          `json:"review_seconds,omitempty"`
 	Unopened bool              `json:"unopened,omitzero"`
@@ -158,7 +159,7 @@ type Override struct {
 	Title          string         `json:"title"`
 	Agent          string         `json:"agent"`
 	Mode           lifecycle.Mode `json:"mode"`
-	// Proposed is the agent's own version, before any edit.
+	// Proposed is the agent's own version, before any edit. Title and Facts go with it.
 	Proposed lifecycle.Content `json:"proposed"`
 	Facts    []lifecycle.Fact  `json:"facts,omitempty"`
 	// Corrected is what the person approved instead, after an edit.

@@ -70,6 +70,17 @@ func ActionLines(actions []action.Action) []string {
 	return lines
 }
 
+// ChangeLines returns each argument that an edit changed, as "name: old → new".
+func (o *Override) ChangeLines() (lines []string) {
+	if o.Corrected == nil {
+		return nil
+	}
+	for _, c := range action.Diff(o.Proposed.Actions, o.Corrected) {
+		lines = append(lines, c.Name+": "+cmp.Or(string(c.From), "absent")+" → "+cmp.Or(string(c.To), "absent"))
+	}
+	return lines
+}
+
 // FactLines returns each fact as "name: value".
 func (o *Override) FactLines() []string {
 	lines := make([]string, len(o.Facts))

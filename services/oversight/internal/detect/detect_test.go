@@ -108,9 +108,20 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestABurstAcrossKindsFlagsOnlyTheKindsThatWereInIt(t *testing.T) {
+	all := &allAtOnce(30, Untold, 0).Window
+	for offset, want := range map[time.Duration]Status{-time.Hour: TooLittleData, 50 * time.Millisecond: Flagged, time.Hour: TooLittleData} {
+		var own Window
+		own.Add(Decision{At: monday.Add(offset), Yes: true})
+		if got := (Case{Own: &own, AllKinds: all}).Assess().Status; got != want {
+			t.Errorf("a decision %s into the burst: %s, want %s", offset, got, want)
+		}
+	}
+}
+
 func TestAFindingGivesItsEvidenceInWords(t *testing.T) {
 	got := newDesk().work(40, 1200*time.Millisecond, 0, Opened).among().Assess().Findings[0].Reason
-	if want := "Decided 40 of the last 40 items in less time than a glance at them takes (median 1.2s)."; got != want {
+	if want := "Decided 40 of the last 40 items in less time than a glance at them takes (median 1.2 s)."; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,8 +1,6 @@
 package detect
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/paraph/paraph/services/oversight/internal/stats"
@@ -46,8 +44,7 @@ func overridesOf(marks []mark) stats.Tally {
 func (c Case) colleaguesOverride(since time.Duration) (share float64, known bool) {
 	shares := make([]float64, 0, 16)
 	for _, colleague := range c.Colleagues {
-		first, _ := slices.BinarySearchFunc(colleague.marks, since, func(m mark, t time.Duration) int { return cmp.Compare(m.at, t) })
-		if t := overridesOf(colleague.marks[first:]); colleague != c.Own && t.Of >= Enough {
+		if t := overridesOf(colleague.since(since)); colleague != c.Own && t.Of >= Enough {
 			shares = append(shares, t.Share())
 		}
 	}

@@ -73,13 +73,14 @@ func tooFast(c Case) *Finding {
 
 // burst needs no record of opening, so it also sees chat, scripts, and items opened long ago in many tabs.
 func burst(c Case) *Finding {
-	if finding := burstIn(c.Own); finding != nil || c.AllKinds == nil {
+	if finding := c.burstIn(c.Own); finding != nil || c.AllKinds == nil {
 		return finding
 	}
-	return burstIn(c.AllKinds)
+	return c.burstIn(c.AllKinds)
 }
 
-func burstIn(w *Window) *Finding {
+// burstIn finds a burst in which one of the case's own decisions fell.
+func (c Case) burstIn(w *Window) *Finding {
 	marks := last(w.marks, Recent)
 	var needed time.Duration
 	for i := 1; i < len(marks); i++ {
@@ -88,9 +89,9 @@ func burstIn(w *Window) *Finding {
 		if first < 0 {
 			continue
 		}
-		if took := marks[i].at - marks[first].at; float64(took) < burstShare*float64(needed) {
+		if took := marks[i].at - marks[first].at; float64(took) < burstShare*float64(needed) && c.Own.decided(marks[first].at, marks[i].at) {
 			return found(Burst, true, "Made %d decisions in %s; a glance at each would take %s.",
-				burstLength, took.Round(10*time.Millisecond), needed.Round(time.Second))
+				burstLength, seconds(took), seconds(needed))
 		}
 		needed -= marks[first+1].glance
 	}

@@ -1,7 +1,10 @@
 package detect
 
 import (
+	"cmp"
+	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/paraph/paraph/services/oversight/internal/stats"
@@ -117,6 +120,18 @@ func paceOf(taken, glance time.Duration) float64 {
 	return math.Log(float64(max(taken, time.Millisecond)) / float64(glance))
 }
 
+// since returns the marks from a time on.
+func (w *Window) since(t time.Duration) []mark {
+	first, _ := slices.BinarySearchFunc(w.marks, t, func(m mark, t time.Duration) int { return cmp.Compare(m.at, t) })
+	return w.marks[first:]
+}
+
+// decided reports whether a decision fell between two times.
+func (w *Window) decided(from, until time.Duration) bool {
+	later := w.since(from)
+	return len(later) > 0 && later[0].at <= until
+}
+
 func last(marks []mark, n int) []mark { return marks[max(0, len(marks)-n):] }
 
 // split cuts marks in two so that the later part holds the last n items whose time is known.
@@ -150,13 +165,15 @@ func below(marks []mark, limit float64) (t stats.Tally) {
 	return t
 }
 
-// medianReview returns the median of the known times, of which there must be one, rounded for a sentence.
-func medianReview(marks []mark) time.Duration {
+// medianReview returns the median of the known times, of which there must be one, for a sentence.
+func medianReview(marks []mark) string {
 	var reviews []time.Duration
 	for i := range marks {
 		if marks[i].opening != Untold {
 			reviews = append(reviews, marks[i].review)
 		}
 	}
-	return stats.Median(reviews).Round(100 * time.Millisecond)
+	return seconds(stats.Median(reviews))
 }
+
+func seconds(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds()) }

@@ -33,7 +33,7 @@ func (r *Reader) record(d history.Decision) wire.DecisionRecord {
 	record := wire.DecisionRecord{
 		Seq: d.Seq, Proposal: d.Proposal, At: d.At, Class: string(d.Class), Kind: d.Kind, Approver: r.Names.Of(d.Person),
 		Role: d.Role, Channel: d.Channel, Outcome: OutcomeName(d.Outcome), Reason: d.Reason, Wait: d.Wait.Seconds(),
-		Hasty: Observed(d).Hasty(),
+		Result: Result(d.Outcome), Hasty: Observed(d).Hasty(),
 	}
 	if d.Opened {
 		record.Review = new(d.Review.Seconds())
@@ -108,6 +108,8 @@ func (r *Reader) inFull(ctx context.Context, d history.Decision) (*wire.Override
 			o.Corrected = edit.Actions
 		} else if version, ok := e.Version(); ok {
 			o.Proposed, o.Corrected = version.Content, nil
+		} else if routed, ok := e.Data.(*lifecycle.Routed); ok && o.Corrected == nil {
+			o.Title, o.Facts = routed.Title, routed.Facts
 		} else if made, ok := e.Decision(); ok {
 			o.Comment = made.Comment
 		}

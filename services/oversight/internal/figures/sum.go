@@ -39,7 +39,7 @@ func (sums Sums[K]) At(key K) *Sum {
 
 // Figures returns the sum as a report shows it.
 func (s *Sum) Figures() wire.Figures {
-	f := wire.Figures{MedianWait: median(&s.Wait), MedianReview: median(&s.Review), Unopened: s.Unopened}
+	f := wire.Figures{MedianWait: s.Wait.Median(), MedianReview: s.Review.Median(), Unopened: s.Unopened}
 	var drills, disagreed stats.Tally
 	for _, c := range s.Counts {
 		switch c.Class {
@@ -54,7 +54,7 @@ func (s *Sum) Figures() wire.Figures {
 		case history.Drill:
 			drills.CountMany(c.Overrides(), c.N)
 		case history.SecondReview:
-			disagreed.CountMany(Disagrees(c.Outcome), c.N)
+			disagreed.CountMany(disagrees(c.Outcome), c.N)
 		case history.Automatic:
 			f.Automatic += c.N
 		case history.Expiry:
@@ -86,9 +86,24 @@ func countDecisions(f *wire.Figures, c history.Count) {
 	}
 }
 
-// Disagrees reports whether a second review would let run what the first verdict did not, or the reverse. An edit
+// disagrees reports whether a second review would let run what the first verdict did not, or the reverse. An edit
 // counts as a no to the action as shown.
-func Disagrees(o history.Outcome) bool { return o.Overrides() == (o.First == "" || o.First.Yes()) }
+func disagrees(o history.Outcome) bool { return o.Overrides() == (o.First == "" || o.First.Yes()) }
+
+// Result says how a drill or a second review went, and is empty for anything else.
+func Result(o history.Outcome) string {
+	switch {
+	case o.Class == history.Drill && o.Overrides():
+		return "caught"
+	case o.Class == history.Drill:
+		return "missed"
+	case o.Class == history.SecondReview && disagrees(o):
+		return "disagreed"
+	case o.Class == history.SecondReview:
+		return "agreed"
+	}
+	return ""
+}
 
 // OutcomeName returns the verdict, or "edited" for a yes after an edit.
 func OutcomeName(o history.Outcome) string {
@@ -105,25 +120,4 @@ func ShareOf(t stats.Tally) wire.Share {
 	}
 	low, high := t.Interval()
 	return wire.Share{Count: t.Hits, Of: t.Of, Low: low, High: high}
-}
-
-// median estimates the middle time in seconds, or returns nil if there is none. It takes times to be spread evenly
-// within a bucket, as Prometheus does, and never exceeds what their sum allows.
-func median(h *history.Histogram) *float64 {
-	total, sum := h.Total(), float64(h.Millis)/1000
-	if total == 0 {
-		return nil
-	}
-	if total <= 2 {
-		return new(sum / float64(total))
-	}
-	rank, low := float64(total)/2, 0.0
-	for i, high := range history.Buckets {
-		n := float64(h.Counts[i])
-		if rank <= n {
-			return new(min(low+(high-low)*rank/n, 2*sum/float64(total)))
-		}
-		rank, low = rank-n, high
-	}
-	return &low
 }

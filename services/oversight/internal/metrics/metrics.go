@@ -131,9 +131,9 @@ func (s *scrape) totals(cell *history.Cell, approver string) {
 		case history.Undo:
 			s.add(undos, n, kind, role, c.Reason)
 		case history.Drill:
-			s.add(drills, n, kind, role, either(c.Overrides(), "caught", "missed"))
+			s.add(drills, n, kind, role, figures.Result(c.Outcome))
 		case history.SecondReview:
-			s.add(seconds, n, kind, cmp.Or(string(c.First), "automatic"), either(figures.Disagrees(c.Outcome), "disagreed", "agreed"))
+			s.add(seconds, n, kind, cmp.Or(string(c.First), "automatic"), figures.Result(c.Outcome))
 		case history.Automatic:
 			s.add(automatic, n, kind)
 		case history.Expiry:
@@ -164,13 +164,10 @@ func (c *Collector) standing(s *scrape) {
 	s.add(stops, 0, "everything")
 	s.add(stops, 0, "part")
 	for _, stop := range control.Stops {
-		s.add(stops, 1, either(stop.Scope == lifecycle.Scope{}, "everything", "part"))
+		if stop.Scope == (lifecycle.Scope{}) {
+			s.add(stops, 1, "everything")
+		} else {
+			s.add(stops, 1, "part")
+		}
 	}
-}
-
-func either(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
 }

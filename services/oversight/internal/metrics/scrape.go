@@ -84,6 +84,6 @@ func (s *scrape) send(out chan<- prometheus.Metric) {
 			below += h.Counts[i]
 			buckets[bound] = uint64(below)
 		}
-		out <- prometheus.MustNewConstHistogram(key.desc, uint64(h.Total()), float64(h.Millis)/1000, buckets, key.labelValues()...)
+		out <- prometheus.MustNewConstHistogram(key.desc, uint64(h.Total()), h.Sum(), buckets, key.labelValues()...)
 	}
 }

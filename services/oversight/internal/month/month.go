@@ -53,11 +53,14 @@ func Write(ctx context.Context, b *bus.Bus, desks []Desk) error {
 		if day.Weekday() == time.Saturday || day.Weekday() == time.Sunday {
 			continue
 		}
+		var items []item
 		for i, desk := range desks {
-			for chunk := range slices.Chunk(desk.items(r, teams[i], day.Add(opening)), perCommit) {
-				if err := b.Do(ctx, lifecycle.ByOversight, func(tx *lifecycle.Tx) error { return play(tx, chunk) }); err != nil {
-					return err
-				}
+			items = append(items, desk.items(r, teams[i], day.Add(opening))...)
+		}
+		slices.SortStableFunc(items, func(a, b item) int { return a.At.Compare(b.At) })
+		for chunk := range slices.Chunk(items, perCommit) {
+			if err := b.Do(ctx, lifecycle.ByOversight, func(tx *lifecycle.Tx) error { return play(tx, chunk) }); err != nil {
+				return err
 			}
 		}
 	}

@@ -51,7 +51,11 @@ func (it *item) version() lifecycle.Version {
 		Actions: []action.Action{{Kind: it.kind, Args: fmt.Appendf(nil, `{"amount":%d,"order":"%d"}`, it.euros, it.order)}},
 		Claims: lifecycle.Claims{
 			Recommendation: "Go ahead (simulated advice).", Confidence: "high",
-			Evidence: []lifecycle.Evidence{{Source: "simulation", Text: strings.Repeat(line, max(1, it.Size/len(line)-1))}},
+			Evidence: []lifecycle.Evidence{
+				{Source: "simulated ticket", Text: fmt.Sprintf("The customer wrote in about order %d.", it.order)},
+				{Source: "simulated records", Text: "The order exists and matches the request."},
+				{Source: "filler", Text: strings.Repeat(line, max(1, it.Size/len(line)-3))},
+			},
 		},
 	})
 }
@@ -61,7 +65,7 @@ func (it *item) route(bool) lifecycle.Route {
 	return lifecycle.Route{
 		Mode: lifecycle.Recommend, Seats: []lifecycle.Role{it.role}, Subjects: []lifecycle.Subject{{Kind: it.kind}},
 		Title:   fmt.Sprintf("Simulated %s for order %d", name, it.order),
-		Amounts: []money.Amount{{Value: money.Int(int64(it.euros)), Currency: "EUR"}},
+		Amounts: []money.Amount{{Value: money.Int(int64(it.euros) * 100).Shift(-2), Currency: "EUR"}},
 	}
 }
 

@@ -106,7 +106,7 @@ func (p *view) looking() chart.Chart {
 func (who profile) pace() chart.Chart {
 	n := len(who.latest)
 	c := chart.Chart{
-		X: chart.Axis{Low: -1, High: float64(n), Title: "Decisions in order; unopened items lie at the bottom"}, Y: openFor("Time open"),
+		X: chart.Axis{Low: -1, High: float64(n), Title: "The last " + web.Count(n, "decision") + " in order; unopened items lie at the bottom"}, Y: openFor("Time open"),
 		Legend: []chart.Key{{Class: unchanged, Label: "Unchanged"}, {Class: overridden, Label: "Overridden"}, {Class: alarming, Label: "Less than a glance"}},
 	}
 	for _, i := range spread(n) {

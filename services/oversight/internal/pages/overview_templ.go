@@ -124,7 +124,7 @@ func overview(p *view) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " <p class=\"small muted\">Times are medians, estimated from histograms. Automatic actions, undos, drills and second reviews never count as decisions.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, " <p class=\"small muted\">Times are medians, estimated from histograms. Ranges are 95% intervals. Automatic actions, undos, drills and second reviews never count as decisions.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -164,11 +164,11 @@ func totals(f wire.Figures) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = stat("Approved unchanged", wire.Percent(f.UnchangedRatio), wire.Percent(f.ApprovalRatio)+" counting edits").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = stat("Unchanged", wire.Percent(f.UnchangedRatio), wire.Percent(f.ApprovalRatio)+" approved in all").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = stat("Time with the item open", wire.Seconds(f.MedianReview), count(f.Unopened)+" decided unopened").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = stat("Item open for", wire.Seconds(f.MedianReview), count(f.Unopened)+" never opened").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -176,11 +176,11 @@ func totals(f wire.Figures) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = stat("Drills caught", percentOf(f.DrillsCaught), evidenceFor(f.DrillsCaught, "none in this period")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = stat("Drills", percentOf(f.DrillsCaught), evidenceFor(f.DrillsCaught, "caught")...).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = stat("Second review disagreed", percentOf(f.Disagreed), evidenceFor(f.Disagreed, "none in this period")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = stat("Second reviews", percentOf(f.Disagreed), evidenceFor(f.Disagreed, "differ")...).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

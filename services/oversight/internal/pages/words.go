@@ -42,11 +42,11 @@ func outOf(s wire.Share) string {
 }
 
 // evidenceFor says what a share rests on.
-func evidenceFor(s wire.Share, none string) string {
+func evidenceFor(s wire.Share, verb string) []string {
 	if s.Of == 0 {
-		return none
+		return []string{"none in this period"}
 	}
-	return outOf(s) + "; 95% interval " + s.Interval()
+	return []string{outOf(s) + " " + verb, "range " + s.Interval()}
 }
 
 // opening says how long a decision's item was open.
@@ -66,6 +66,14 @@ func tone(outcome string) string {
 		return ""
 	}
 	return "warn"
+}
+
+// resultTone is the class of the badge of a drill or a second review.
+func resultTone(result string) string {
+	if result == "missed" || result == "disagreed" {
+		return "bad"
+	}
+	return "good"
 }
 
 // period names the days that a page shows.

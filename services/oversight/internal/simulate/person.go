@@ -122,9 +122,9 @@ func (p *Person) reading(words, ofDay float64) float64 {
 	return (p.settle + read) * (1 + (p.evening-1)*ofDay)
 }
 
-// Drill reports whether the person catches a planted error. The tiring count as tired.
+// Drill reports whether the person catches a planted error.
 func (p *Person) Drill(r *rand.Rand) bool {
-	return (p.Habit.Attentive() || happens(r, p.glances)) && happens(r, p.catches)
+	return (p.Habit.Attentive() || p.Habit == Tiring && !p.lapsing || happens(r, p.glances)) && happens(r, p.catches)
 }
 
 func seconds(s float64) time.Duration { return time.Duration(s*1000) * time.Millisecond }

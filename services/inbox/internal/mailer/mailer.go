@@ -75,7 +75,9 @@ func (m *mailer) configure() error {
 		m.options = append(m.options, mail.WithTLSPolicy(mail.NoTLS))
 	}
 	if m.Username != "" {
-		m.options = append(m.options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(m.Username), mail.WithPassword(m.Password))
+		// The library does not know that a connection which it did not dial is encrypted, and would not choose these.
+		mechanisms := mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin)
+		m.options = append(m.options, mechanisms, mail.WithUsername(m.Username), mail.WithPassword(m.Password))
 	}
 	return nil
 }

@@ -49,6 +49,8 @@ type Channel struct {
 	Width int
 	// Single makes a parcel of each letter. Otherwise a parcel has all that waits in its lane.
 	Single bool
+	// Eager has a new letter end its lane's wait after a failure.
+	Eager bool
 	// Gather is how long a letter waits for others, and Rest the least time between two parcels of a lane.
 	Gather, Rest time.Duration
 	// Secrets are kept out of the log, should the other side quote them.

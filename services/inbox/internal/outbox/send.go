@@ -27,43 +27,6 @@ const (
 	dropped = "dropped"
 )
 
-// A turn is a lane's place in the queue. Turns are not recorded, so a new leader tries everything at once.
-type turn struct {
-	lane     string
-	due      time.Time
-	seq      uint64
-	failures int
-}
-
-// A queue is a heap of turns, by time and then by event.
-type queue struct {
-	turns []*turn
-	// busy has the lanes that are queued or being sent.
-	busy    map[string]bool
-	resting map[string]time.Time
-	sending int
-	paused  time.Time
-	// complaint is the last failure that was logged.
-	complaint string
-}
-
-func newQueue() queue { return queue{busy: map[string]bool{}, resting: map[string]time.Time{}} }
-
-func (q *queue) Len() int      { return len(q.turns) }
-func (q *queue) Swap(i, j int) { q.turns[i], q.turns[j] = q.turns[j], q.turns[i] }
-func (q *queue) Push(x any)    { q.turns = append(q.turns, x.(*turn)) }
-
-func (q *queue) Less(i, j int) bool {
-	a, b := q.turns[i], q.turns[j]
-	return a.due.Before(b.due) || a.due.Equal(b.due) && a.seq < b.seq
-}
-
-func (q *queue) Pop() any {
-	last := q.turns[len(q.turns)-1]
-	q.turns = q.turns[:len(q.turns)-1]
-	return last
-}
-
 func later(a, b time.Time) time.Time {
 	if a.After(b) {
 		return a
@@ -71,14 +34,19 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
-// schedule gives a lane a turn, if it has letters and no turn. The caller holds mu.
+// schedule gives a lane a turn, if it has letters. The caller holds mu.
 func (t *term) schedule(lane string) {
 	letters := t.state.letters[lane]
-	if letters == nil || t.queue.busy[lane] {
-		return
+	switch next := t.queue.busy[lane]; {
+	case letters == nil:
+	case next == nil:
+		next = &turn{lane: lane, seq: letters[0].Seq, due: later(letters[0].Queued.Add(t.Gather), t.queue.resting[lane])}
+		t.queue.busy[lane] = next
+		heap.Push(&t.queue, next)
+	case t.Eager && next.failures > 0 && next.at >= 0:
+		next.due = t.Bus.Now()
+		heap.Fix(&t.queue, next.at)
 	}
-	t.queue.busy[lane] = true
-	heap.Push(&t.queue, &turn{lane: lane, seq: letters[0].Seq, due: later(letters[0].Queued.Add(t.Gather), t.queue.resting[lane])})
 	t.nudge()
 }
 
@@ -156,7 +124,10 @@ func (t *term) conclude(was *turn, parcel *Parcel, err error) {
 	case t.leading.Err() != nil:
 		return
 	default:
-		if done = t.failed(was, done, err, now); len(done) == 0 {
+		if done = t.failed(was, slices.Clone(done), err, now); len(done) == 0 {
+			if len(t.state.letters[was.lane]) > len(parcel.Letters) {
+				t.schedule(was.lane)
+			}
 			return
 		}
 	}

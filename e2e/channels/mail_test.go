@@ -1,0 +1,159 @@
+package channels_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/emersion/go-smtp"
+
+	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/wire"
+)
+
+const atOnce = "gather: 0s, at_most_every: 0s"
+
+func TestMailReachesThoseWhoCanDecideWithALinkThatDecidesNothing(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"starttls", "implicit", "none"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			o := newPostOffice(t, mode)
+			s := start(t, o.config(atOnce))
+			p := s.refund("7\r\nBcc: x@example.com =?utf-8?q?=E2=80=AE?=", 500)
+			mail := o.to("lea", p.URL)
+			t.Log(mail.header, "\n", mail.body)
+			wantIn(t, mail.body, "- Refund order 7‹U+000D›‹U+000A›Bcc: x@example.com", "500", "EUR")
+			if h := mail.header; h.Get("Subject") != "[Paraph] Waiting for a decision: refund" || h.Get("Auto-Submitted") == "" || h.Get("Bcc") != "" {
+				t.Errorf("the header is %v", h)
+			}
+			response, err := http.Get(p.URL)
+			s.Must(err)
+			response.Body.Close()
+			s.awaitBacklog(0)
+			if got := s.state(p.ID).Status; got != lifecycle.StatusPending || len(o.all()) != 1 {
+				t.Errorf("it is %s, after %d mails", got, len(o.all()))
+			}
+		})
+	}
+}
+
+func TestABurstBecomesOneDigestOfWhatStillWaitsAlsoAcrossARestart(t *testing.T) {
+	t.Parallel()
+	o := newPostOffice(t, "starttls")
+	s := start(t, o.config("gather: 10m, at_most_every: 1h"))
+	var all []*wire.Proposal
+	for i := range 40 {
+		all = append(all, s.refund(fmt.Sprint(i), 500))
+	}
+	s.awaitBacklog(40)
+	s.Restart()
+	s.Await(s.Approve("lea", all[0]).ID, lifecycle.StatusExecuted)
+	s.Advance(11 * time.Minute)
+	digest := o.to("lea", "And 14 more.")
+	wantNotIn(t, digest.body, string(all[0].ID))
+	if got := digest.header.Get("Subject"); got != "[Paraph] 39 proposals need your attention" {
+		t.Errorf("the subject is %q", got)
+	}
+	s.awaitBacklog(0)
+
+	second := s.refund("second", 500)
+	s.awaitBacklog(1)
+	s.Advance(30 * time.Minute)
+	third := s.refund("third", 500)
+	s.awaitBacklog(2)
+	s.Advance(31 * time.Minute)
+	wantIn(t, o.to("lea", second.URL).body, third.URL)
+
+	moot := s.refund("moot", 500)
+	s.awaitBacklog(1)
+	s.Await(s.Approve("lea", moot).ID, lifecycle.StatusExecuted)
+	s.Advance(2 * time.Hour)
+	s.awaitBacklog(0)
+	if n := len(o.all()); n != 2 {
+		t.Errorf("%d mails", n)
+	}
+}
+
+func TestMailTellsEachPersonWhatConcernsThem(t *testing.T) {
+	t.Parallel()
+	o := newPostOffice(t, "none")
+	s := start(t, o.config(atOnce))
+	s.Must(s.Call("lea", http.MethodPost, "/v1/substitutes", wire.Substitution{Substitute: "fin", Until: time.Now().Add(10 * time.Minute)}, nil))
+	large := s.refund("1", 500)
+	o.to("fin", large.URL)
+	s.Advance(time.Hour)
+
+	p := s.Propose("urgent", `{}`)
+	for _, person := range []string{"sam", "sue", "lea"} {
+		o.to(person, p.URL)
+	}
+	s.decide("sam", wire.Forward, p, wire.Answer{To: "sue"})
+	o.to("sue", "Forwarded to you")
+	s.Advance(61 * time.Minute)
+	o.to("sue", "Still waiting")
+	s.awaitBacklog(0)
+	if others := o.where(func(l letter) bool {
+		return strings.HasPrefix(l.body, "Still") || strings.HasPrefix(l.body, "Forwarded")
+	}); len(others) != 2 {
+		t.Errorf("mails about a held proposal: %v", others)
+	}
+	s.Advance(30 * time.Minute)
+	o.to("fin", "Overdue, and escalated")
+	s.Propose("tag", `{}`)
+	o.to("sam", "Done automatically")
+	s.Propose("flaky", `{}`)
+	o.to("sam", "Outcome unknown")
+	s.SetPolicy(strings.Replace(policy, "approver: LEAD, because: LARGE", "approver: FINANCE, because: LARGE", 1))
+	o.to("fin", "back in the inbox (POLICY_CHANGED)")
+}
+
+func TestMailIsRetriedUnlessTheAddressIsRefusedForGood(t *testing.T) {
+	t.Parallel()
+	o := newPostOffice(t, "starttls")
+	o.refuse.Store(new(func(to string) error {
+		return map[string]error{
+			"sam@example.com": &smtp.SMTPError{Code: 451, EnhancedCode: smtp.EnhancedCode{4, 7, 1}, Message: "Greylisted"},
+			"sue@example.com": &smtp.SMTPError{Code: 550, EnhancedCode: smtp.EnhancedCode{5, 1, 1}, Message: "No such user"},
+			"lea@example.com": &smtp.SMTPError{Code: 554, EnhancedCode: smtp.EnhancedCode{5, 7, 1}, Message: "Relaying denied"},
+		}[to]
+	}))
+	s := start(t, o.config(atOnce))
+	p := s.refund("1", 5)
+	s.awaitOutcome("retried", 2)
+	s.awaitOutcome("dropped", 1)
+	o.refuse.Store(nil)
+	s.Advance(time.Hour)
+	o.to("sam", p.URL)
+	o.to("lea", p.URL)
+	s.awaitBacklog(0)
+	if n := len(o.all()); n != 2 {
+		t.Errorf("%d mails", n)
+	}
+}
+
+func TestMailWaitsRatherThanTravelUnprotectedAndLogsNoPassword(t *testing.T) {
+	t.Parallel()
+	for want, c := range map[string][3]string{
+		"does not support STARTTLS": {"none", "tls: none", "username: paraph, password: " + mailPassword},
+		"unknown authority":         {"implicit", "ca_file", "#"},
+		"wrong password [secret]":   {"starttls", "username: paraph", "username: other"},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			o := newPostOffice(t, c[0])
+			config := strings.Replace(o.config(atOnce), c[1], c[2], 1)
+			if before, _, cut := strings.Cut(config, ", #"); cut {
+				config = before + "}"
+			}
+			s := start(t, config)
+			s.refund("1", 500)
+			s.awaitOutcome("retried", 1)
+			s.awaitBacklog(1)
+			wantIn(t, s.log.String(), want)
+			wantNotIn(t, s.log.String(), mailPassword)
+		})
+	}
+}

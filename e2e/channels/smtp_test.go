@@ -1,0 +1,120 @@
+package channels_test
+
+import (
+	"crypto/tls"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"mime/quotedprintable"
+	"net"
+	"net/http/httptest"
+	"net/mail"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/emersion/go-sasl"
+	"github.com/emersion/go-smtp"
+)
+
+const mailPassword = "password-of-the-mail-server"
+
+// A postOffice is an SMTP server on loopback that takes mail only over TLS, from a sender who has signed in.
+type postOffice struct {
+	tray[letter]
+	address, ca, mode string
+	// refuse, if set, returns the answer to RCPT.
+	refuse atomic.Pointer[func(to string) error]
+}
+
+type letter struct {
+	to, body string
+	header   mail.Header
+}
+
+// newPostOffice speaks starttls or implicit TLS, or offers none.
+func newPostOffice(t *testing.T, mode string) *postOffice {
+	o := &postOffice{tray: tray[letter]{t: t}, mode: mode, ca: filepath.Join(t.TempDir(), "ca.pem")}
+	withCertificate := httptest.NewTLSServer(nil)
+	withCertificate.Close()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	err = errors.Join(err, os.WriteFile(o.ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: withCertificate.Certificate().Raw}), 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return &session{office: o}, nil }))
+	server.Domain, server.ErrorLog = "localhost", log.New(io.Discard, "", 0)
+	switch secure := (&tls.Config{Certificates: withCertificate.TLS.Certificates}); mode {
+	case "starttls":
+		server.TLSConfig = secure
+	case "implicit":
+		listener = tls.NewListener(listener, secure)
+	}
+	o.address = listener.Addr().String()
+	go server.Serve(listener) //nolint:errcheck // it ends with Close
+	t.Cleanup(func() { server.Close() })
+	return o
+}
+
+func (o *postOffice) config(more string) string {
+	if o.mode != "none" {
+		more += fmt.Sprintf(", ca_file: '%s', username: paraph, password: %s", o.ca, mailPassword)
+	}
+	return fmt.Sprintf("  mail: {server: '%s', tls: %s, from: 'Paraph <paraph@example.com>', %s}", o.address, o.mode, more)
+}
+
+// to waits for a mail to a person that says something.
+func (o *postOffice) to(person, part string) letter {
+	o.t.Helper()
+	return o.await(person+" gets a mail with "+part, func(l letter) bool { return l.to == person+"@example.com" && strings.Contains(l.body, part) })
+}
+
+type session struct {
+	office   *postOffice
+	signedIn bool
+	to       string
+}
+
+func (*session) Reset()                   {}
+func (*session) Logout() error            { return nil }
+func (*session) AuthMechanisms() []string { return []string{sasl.Plain} }
+
+func (s *session) Auth(string) (sasl.Server, error) {
+	return sasl.NewPlainServer(func(_, user, password string) error {
+		if s.signedIn = user == "paraph" && password == mailPassword; !s.signedIn {
+			return &smtp.SMTPError{Code: 535, Message: "wrong password " + password}
+		}
+		return nil
+	}), nil
+}
+
+func (s *session) Mail(string, *smtp.MailOptions) error {
+	if !s.signedIn && s.office.mode != "none" {
+		return smtp.ErrAuthRequired
+	}
+	return nil
+}
+
+func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
+	s.to = to
+	if refuse := s.office.refuse.Load(); refuse != nil {
+		return (*refuse)(to)
+	}
+	return nil
+}
+
+func (s *session) Data(r io.Reader) error {
+	message, err := mail.ReadMessage(r)
+	if err != nil {
+		return err
+	}
+	body, err := io.ReadAll(quotedprintable.NewReader(message.Body))
+	if err == nil {
+		s.office.add(letter{to: s.to, body: strings.ReplaceAll(string(body), "\r\n", "\n"), header: message.Header})
+	}
+	return err
+}

@@ -95,6 +95,7 @@ var (
 		advice string
 	}{
 		{regexp.MustCompile(`[“”‘’]`), `use straight quotes (")`},
+		{regexp.MustCompile(`[\x{A0}\x{202F}]`), "it has a no-break space, as copied text may: type its spaces again"},
 		{regexp.MustCompile(`=>|=<|<>|[≥≤≠]`), "write >=, <= or != to compare"},
 		{regexp.MustCompile(`[^=!<>]=[^=]`), "write == to compare"},
 		{regexp.MustCompile(`(?i)\s(and|or)\s|(^|\s)not\s`), `write && for "and", || for "or" and ! for "not"`},

@@ -47,6 +47,7 @@ func TestNumbersAreExact(t *testing.T) {
 		`sum(args.lines.map(l, l.price)) == 0.3 && args.lines[3 - 2].price == 0.2`,
 		`args.lines.exists_one(l, l.price > 0.15) && size(args.lines) > 1.5 && args.lines.filter(l, l.price < 1).size() == 2`,
 		`args.ten in [10, 20] && args.tenth in [0.1] && "none" in args && !("007" == "7") && number("007") == 7`,
+		`"K\u00f6ln" in ["Ko\u0308ln"]`,
 		`args.none == null && args.nine != null && !has(args.absent) && args.?absent.orValue(0.5) == 0.5`,
 		`args.day > "2026-12-31" && timestamp(args.day + "T00:00:00Z") - timestamp("2027-01-01T00:00:00Z") >= duration("24h")`,
 		`string(args.tenth) == "0.1" && args.secret.upperAscii().startsWith("HUNT")`,

@@ -11,6 +11,7 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
+	"golang.org/x/text/unicode/norm"
 )
 
 // exactPrefix marks the functions that stand in for CEL's own. No expression can spell it.
@@ -75,6 +76,12 @@ func isNumber(v ref.Val) bool {
 }
 
 func equal(a, b ref.Val) ref.Val {
+	if x, ok := a.(types.String); ok {
+		if y, ok := b.(types.String); ok {
+			// Keyboards and editors differ in whether ö is one character or two.
+			return types.Bool(x == y || norm.NFC.String(string(x)) == norm.NFC.String(string(y)))
+		}
+	}
 	if a.Type() == b.Type() || a == types.NullValue || b == types.NullValue {
 		return types.Equal(a, b)
 	}

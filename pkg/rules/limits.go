@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/paraph/paraph/pkg/action"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/money"
@@ -74,7 +76,7 @@ func (e *Evaluation) addMeters(it *item) {
 		}
 		counter := cmp.Or(l.Shared, string(it.kind.Name)+" "+l.Per)
 		// Letter case must not open a fresh counter. The hash also keeps a sensitive value out of the key.
-		e.meters = append(e.meters, meter{l, it, shortSum(counter, l.Within.String(), strings.ToLower(scope))})
+		e.meters = append(e.meters, meter{l, it, shortSum(counter, l.Within.String(), norm.NFC.String(strings.ToLower(scope)))})
 	}
 }
 

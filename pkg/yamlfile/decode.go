@@ -118,13 +118,8 @@ func (n *node) unknownKey(what, key string, fields []field) error {
 	for i, f := range fields {
 		names[i] = f.name
 	}
-	switch {
-	case len(names) == 0:
+	if len(names) == 0 {
 		return n.errorf("%s takes no keys: write {}", what)
-	case n.shape == nothing && strings.Contains(key, ":"):
-		return n.errorf("a key needs a space after its colon")
-	case n.shape == nothing && strings.Contains(key, " "):
-		return n.errorf("inside { } a comma ends the value: put a value that contains a comma in quotes")
 	}
 	return n.errorf("%s has no key %.60q%s", what, key, Suggest(key, names))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -44,7 +45,7 @@ func document(name, text string) (body ast.Node, err error) {
 			body, err = nil, &Error{name, 1, "the file is not valid YAML"}
 		}
 	}()
-	tokens := lexer.Tokenize(text)
+	tokens := lexer.Tokenize(plainSpaces(text))
 	if err := checkTokens(name, tokens); err != nil {
 		return nil, err
 	}
@@ -60,6 +61,19 @@ func document(name, text string) (body ast.Node, err error) {
 		}
 	}
 	return body, nil
+}
+
+var (
+	noBreakSpaces = strings.NewReplacer("\u00A0", " ", "\u202F", " ")
+	lineStart     = regexp.MustCompile(`(?m)^[\pZ-]*([\w.-]+:\pZ+)?`)
+)
+
+// plainSpaces replaces the no-break spaces that text copied from a web page has in its indentation and after its keys.
+func plainSpaces(text string) string {
+	if !strings.ContainsAny(text, "\u00A0\u202F") {
+		return text
+	}
+	return lineStart.ReplaceAllStringFunc(text, noBreakSpaces.Replace)
 }
 
 // checkTokens refuses what the parser would drop without a word, or spend too long on.
@@ -113,7 +127,7 @@ func plainly(message string) string {
 		{"']'", "a list in [ ] needs commas between its items and a closing ]; put an item that contains [ ] { } or a comma in quotes"},
 		{"'}'", "keys in { } need commas between them and a closing }; put a value that contains [ ] { } or a comma in quotes"},
 		{"flow map", "keys in { } need commas between them and a closing }; put a value that contains [ ] { } or a comma in quotes"},
-		{"reserved character", "a value that starts with @ or ` must be put in quotes"},
+		{"reserved character", "remove any ``` lines around the text, and put a value that starts with @ or ` in quotes"},
 	} {
 		if strings.Contains(message, known.sign) {
 			return known.advice

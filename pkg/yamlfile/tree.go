@@ -1,8 +1,10 @@
 package yamlfile
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
@@ -67,9 +69,29 @@ func (b *builder) build(from ast.Node, path []string) (*node, error) {
 		return n, b.fillScalar(n, path, from.Value.Value, true)
 	case ast.ScalarNode:
 		t := from.GetToken()
-		return n, b.fillScalar(n, path, t.Value, t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType)
+		return n, cmp.Or(n.checkPlain(t), b.fillScalar(n, path, t.Value, isQuoted(t)))
 	}
 	return nil, n.errorf("a value that starts with %q must be put in quotes", from.GetToken().Value)
+}
+
+func isQuoted(t *token.Token) bool {
+	return t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
+}
+
+// swallowed matches a line that was meant as a key or an item.
+var swallowed = regexp.MustCompile(`\n\s*(- |[^\n]*:(\s|$))`)
+
+// checkPlain refuses what the parser misreads in text without quotes: it drops tabs, and takes a line that is indented
+// too far for more of the text.
+func (n *node) checkPlain(t *token.Token) error {
+	switch written := strings.TrimSpace(t.Origin); {
+	case isQuoted(t):
+	case strings.Contains(written, "\t"):
+		return n.errorf("there is a tab inside this text: use a space")
+	case swallowed.MatchString(written):
+		return n.errorf("the indentation here runs two lines together: line up each key or - with those before it")
+	}
+	return nil
 }
 
 func (b *builder) fillScalar(n *node, path []string, text string, quoted bool) error {
@@ -108,7 +130,7 @@ func (b *builder) fillList(n *node, items []ast.Node, path []string) error {
 }
 
 // afterComma matches what is left of 50,000.00 or 9,95 once { } has split it at the comma.
-var afterComma = regexp.MustCompile(`^[0-9.]+$`)
+var afterComma = regexp.MustCompile(`^[0-9.]+( ?[A-Z]{3})?$`)
 
 func (b *builder) fillMapping(n *node, pairs []*ast.MappingValueNode, path []string) error {
 	n.shape, n.index = mapping, make(map[string]int, len(pairs))
@@ -128,19 +150,31 @@ func (b *builder) fillMapping(n *node, pairs []*ast.MappingValueNode, path []str
 		case *ast.MappingKeyNode, *ast.AnchorNode, *ast.AliasNode, *ast.TagNode, *ast.LiteralNode:
 			return value.errorf("a key that starts with %q must be put in quotes", key)
 		}
+		if err := value.checkPlain(written); err != nil {
+			return err
+		}
 		if first, twice := n.index[key]; twice {
 			return value.errorf("%q is written twice, here and on line %d: keep one", key, n.items[first].line)
 		}
-		bare := pair.Value.GetToken().Type == token.ImplicitNullType && pair.Start.Type != token.MappingValueType
-		if bare && afterComma.MatchString(key) {
-			return value.errorf("a comma splits a number here: write it with a decimal point and no separators, such as 50000.00")
-		}
-		if bare && len(pairs) == 1 {
-			return value.errorf(`a value in { } with no colon must be put in quotes, as in "{order}"`)
+		if pair.Start.Type != token.MappingValueType {
+			return value.errorf("%s", keyWithoutColon(key, len(pairs) == 1))
 		}
 		n.add(key, value)
 	}
 	return n.merge(merged)
+}
+
+// keyWithoutColon says what probably happened inside { }, where YAML would read the word as a key with no value.
+func keyWithoutColon(word string, alone bool) string {
+	switch {
+	case strings.Contains(word, ":"):
+		return "a key needs a space after its colon"
+	case alone:
+		return `a value in { } with no colon must be put in quotes, as in "{order}"`
+	case afterComma.MatchString(word):
+		return "a comma splits a number here: write it with a decimal point and no separators, such as 50000.00"
+	}
+	return "inside { } a comma ends the value: put text with a comma in quotes, and a list in [ ]"
 }
 
 func (n *node) add(key string, value *node) {

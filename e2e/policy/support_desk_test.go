@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/paraph/paraph/pkg/app/apptest"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/problem"
 	"github.com/paraph/paraph/pkg/wire"
@@ -102,10 +103,13 @@ func TestSupportDeskAnUnclearTicketGoesToAPersonAndRunsNothing(t *testing.T) {
 	s.called()
 }
 
-func TestSupportDeskANoteRunsAloneAndOnlyAPersonCanUndoIt(t *testing.T) {
-	s := supportDesk(t)
+func TestSupportDeskANoteRunsAloneAndOnlyItsApproverCanUndoIt(t *testing.T) {
+	s := supportDesk(t, "people:\n", "people:\n  - {id: stranger, key_sha256: KEY_SHA256(stranger)}\n")
 	p := s.runs(s.routed(s.propose(`add_ticket_note {"text":"Waiting.","ticket":"T1"}`), "act_and_report [SUPPORT] []"))
 	s.routed(s.propose(`remove_ticket_note {"note":"R1","ticket":"T1"}`), "deny [] [NEVER_ALLOWED]")
+	for _, outsider := range []string{apptest.Agent, "stranger"} {
+		s.refuses(problem.Forbidden, outsider, wire.Undo, p, wire.Answer{Reason: "NOT_NEEDED"})
+	}
 	s.do("support", wire.Undo, p, wire.Answer{Reason: "NOT_NEEDED"})
 	s.Await(p.ID, lifecycle.StatusUndone)
 	s.called(`/tickets/T1/notes {"text":"Waiting.","ticket":"T1"}`, `/tickets/T1/notes/R1 {"note":"R1","ticket":"T1"}`)

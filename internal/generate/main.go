@@ -21,6 +21,7 @@ func main() {
 	files := map[string][]byte{
 		"schemas/openapi.json":             indented(source.openAPI(ops)),
 		"schemas/events.schema.json":       indented(source.eventsSchema()),
+		"schemas/asyncapi.json":            indented(source.asyncAPI()),
 		"schemas/config.schema.json":       indented(config),
 		"schemas/policy.schema.json":       indented(policy),
 		"schemas/policy-tests.schema.json": indented(source.fileSchema(policyTestsFile)),

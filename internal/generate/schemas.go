@@ -43,7 +43,7 @@ func (s *source) newCatalog(written bool) *catalog {
 		Anonymous: true, RequiredFromJSONSchemaTags: written, LookupComment: s.describe,
 		Mapper: func(t reflect.Type) *jsonschema.Schema { return s.special(t, written) },
 		Namer: func(t reflect.Type) string {
-			if t.Kind() != reflect.Struct || t.Name() == "" {
+			if t.Kind() != reflect.Struct && t.Kind() != reflect.String || t.Name() == "" {
 				return ""
 			}
 			return strings.TrimPrefix(path.Base(t.PkgPath())+"."+t.Name(), "wire.")

@@ -20,8 +20,9 @@ import (
 // An example is `paraph serve` on the example's files, in front of the ERP stand-in.
 type example struct {
 	*demo.Demo
-	t   *testing.T
-	url string
+	t    *testing.T
+	url  string
+	kill func()
 }
 
 func must(t testing.TB, err error) {
@@ -31,8 +32,8 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// background runs the binary until the test ends, and then expects an interrupt to end it cleanly.
-func background(t *testing.T, args ...string) *bufio.Scanner {
+// background runs the binary until it is killed or the test ends, when an interrupt must end it cleanly.
+func background(t *testing.T, args ...string) (lines *bufio.Scanner, kill func()) {
 	t.Helper()
 	output, input := io.Pipe()
 	command := exec.Command(binary.Path(t), args...)
@@ -48,7 +49,11 @@ func background(t *testing.T, args ...string) *bufio.Scanner {
 		_, _ = io.Copy(t.Output(), output)
 		must(t, <-ended)
 	})
-	return bufio.NewScanner(output)
+	return bufio.NewScanner(output), func() {
+		must(t, command.Process.Kill())
+		<-ended
+		ended <- nil
+	}
 }
 
 func serve(t *testing.T, edit func(name, text string) string) *example {
@@ -56,13 +61,19 @@ func serve(t *testing.T, edit func(name, text string) string) *example {
 	d, err := demo.Prepare(demo.Options{Edit: edit})
 	must(t, err)
 	t.Cleanup(d.Close)
-	for log := background(t, "serve", "--config", d.ConfigFile(), "--log-format", "json"); log.Scan(); {
+	return serveAgain(t, d)
+}
+
+func serveAgain(t *testing.T, d *demo.Demo) *example {
+	t.Helper()
+	log, kill := background(t, "serve", "--config", d.ConfigFile(), "--log-format", "json")
+	for log.Scan() {
 		if url, ready := action.Field(log.Bytes(), "url"); ready {
 			go func() {
 				for log.Scan() {
 				}
 			}()
-			return &example{d, t, action.Text(url)}
+			return &example{Demo: d, t: t, url: action.Text(url), kill: kill}
 		}
 		t.Log(log.Text())
 	}

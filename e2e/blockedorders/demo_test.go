@@ -17,7 +17,7 @@ func TestEveryCommandThatTheDemoPrintsWorksOutsideTheCheckout(t *testing.T) {
 			t.Errorf("the demo left its folder %q behind", dir)
 		}
 	})
-	output := background(t, "demo", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0")
+	output, _ := background(t, "demo", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0")
 	script, commands := "set -e\n", 0
 	for output.Scan() && !strings.Contains(output.Text(), "Ctrl-C") {
 		line := strings.TrimSpace(output.Text())

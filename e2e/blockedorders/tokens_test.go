@@ -32,7 +32,7 @@ func inside(t *testing.T) *insider {
 	}})
 	must(t, err)
 	t.Cleanup(d.Close)
-	in.example = &example{d, t, d.URL}
+	in.example = &example{Demo: d, t: t, url: d.URL}
 	in.order, err = d.Announce(t.Context())
 	must(t, err)
 	return in

@@ -26,12 +26,6 @@ func Provision(ctx context.Context, js jetstream.JetStream, replicas int) error 
 	return casework.Provision(ctx, js, replicas)
 }
 
-// Bucket is the key-value bucket that the service reads and writes.
-const Bucket = casework.Bucket
-
-// Publishes returns the other subjects that its NATS user needs. _R_ is where answers to a source's account go.
-func Publishes() []string { return append(queue.Publishes(), "_R_.>") }
-
 // Start takes the sources' events and, if there are rules, works on them. Without sources it stores and runs nothing.
 func Start(ctx context.Context, h *host.Host) (err error) {
 	in := &ingress.Ingress{Host: h}

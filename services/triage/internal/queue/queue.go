@@ -74,15 +74,6 @@ func Provision(ctx context.Context, js jetstream.JetStream, replicas int) error 
 	return err
 }
 
-// Publishes returns the subjects on which a Queue publishes.
-func Publishes() []string {
-	const consumer = eventStream + "." + consumerName
-	return []string{
-		eventSubject, parkedSubject + "*", "$JS.API.CONSUMER.INFO." + consumer, "$JS.API.CONSUMER.MSG.NEXT." + consumer, "$JS.ACK." + consumer + ".>",
-		"$JS.API.STREAM.INFO." + parkedStream, "$JS.API.STREAM.MSG.GET." + parkedStream, "$JS.API.STREAM.MSG.DELETE." + parkedStream,
-	}
-}
-
 // Open finds what Provision created.
 func Open(ctx context.Context, js jetstream.JetStream) (q *Queue, err error) {
 	q = &Queue{js: js, complaints: rate.Sometimes{Interval: time.Minute}}

@@ -205,7 +205,7 @@ func navigation(v *Visit, current Section) templ.Component {
 			}
 		}
 		if v.Person.Holds(lifecycle.Operator) {
-			templ_7745c5c3_Err = entry(Switch, "Stop switch", current).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = entry(Switch, "Stop", current).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

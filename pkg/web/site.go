@@ -21,7 +21,7 @@ import (
 // SignInPath is where a stranger is sent. Its parameter "next" has the page that they asked for.
 const SignInPath = "/sign-in"
 
-// The largest forms. A person's may carry edited arguments, of which each byte can take six.
+// The largest forms. A person's may carry edited arguments, which a form's encoding makes several times as long.
 const (
 	strangersForm = 16 << 10
 	personsForm   = 4 << 20

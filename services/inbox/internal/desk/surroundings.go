@@ -9,10 +9,10 @@ import (
 )
 
 // Similar returns a few recent proposals of the same kind: on the same subject, or failing that, ones in which the
-// person took part. For a trial they are all older than its original, which would give it away.
+// person took part. A trial's original, and what followed on its subject, would give it away and are left out.
 func (d *Desk) Similar(ctx context.Context, person string, p *lifecycle.Proposal) (found []history.Summary, sameSubject bool, err error) {
 	const most = 4
-	query := history.Query{Kind: p.Kind(), Limit: most + 1}
+	query := history.Query{Kind: p.Kind(), Limit: most + 2}
 	if p.Trial != nil {
 		entries, err := d.History.Entries(ctx, p.Trial.Of)
 		if err != nil {
@@ -23,7 +23,7 @@ func (d *Desk) Similar(ctx context.Context, person string, p *lifecycle.Proposal
 	search := func(q history.Query) {
 		var page history.Page
 		page, err = d.History.Search(ctx, q)
-		found = slices.DeleteFunc(page.Items, func(s history.Summary) bool { return s.ID == p.ID })
+		found = slices.DeleteFunc(page.Items, func(s history.Summary) bool { return s.ID == p.ID || p.Trial != nil && s.ID == p.Trial.Of })
 		found = found[:min(len(found), most)]
 	}
 	if subjects := p.Route.Subjects; len(subjects) > 0 && subjects[0].Name != "" {
@@ -32,7 +32,7 @@ func (d *Desk) Similar(ctx context.Context, person string, p *lifecycle.Proposal
 			return found, true, err
 		}
 	}
-	query.Subject, query.Person = "", person
+	query.Subject, query.Before, query.Person = "", 0, person
 	search(query)
 	return found, false, err
 }

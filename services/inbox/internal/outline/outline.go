@@ -115,15 +115,21 @@ func (b *breaker) properties(object *Part, members []*Part) (parts []*Part) {
 
 var (
 	plainName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*$`)
-	hump      = regexp.MustCompile(`[a-z0-9][A-Z][a-z]`)
+	word      = regexp.MustCompile(`[A-Z][a-z]+`)
 )
+
+// words spells out a name in snake case or camel case: SDDocumentCategory becomes "SD document category".
+func words(name string) string {
+	spaced := word.ReplaceAllStringFunc(name, func(w string) string { return " " + strings.ToLower(w) })
+	return web.Words(strings.Join(strings.Fields(strings.ReplaceAll(spaced, "_", " ")), " "))
+}
 
 // label puts names in plain words, except where one could then pass for another.
 func label(parts []*Part) {
 	uses := map[string]int{}
 	for _, p := range parts {
 		if p.Label == "" && plainName.MatchString(p.name) {
-			p.Label = web.Words(hump.ReplaceAllStringFunc(p.name, func(s string) string { return s[:1] + " " + strings.ToLower(s[1:]) }))
+			p.Label = words(p.name)
 		}
 		uses[strings.ToLower(p.Label)]++
 	}

@@ -93,8 +93,8 @@ func TestBrowserSettlesSubstitutesAndStops(t *testing.T) {
 	webtest.Eval[string](tab, `document.querySelector("[name=until]").value = "`+last+`"`)
 	tab.Go("Name the substitute").Sees("out stands in for sam").Inspect("substitutes")
 
-	tab.SignIn(s.URL, apptest.Key(apptest.Admin)).Go("Stop switch").Type("Reason", "A bad release").Go("Stop now")
+	tab.SignIn(s.URL, apptest.Key(apptest.Admin)).Go("Stop").Type("Reason", "A bad release").Go("Stop now")
 	tab.Sees("Stopped: everything", "A bad release").Inspect("switch").Go("Resume").Sees("Nothing is stopped")
 	tab.Open(s.URL + "/inbox/nothing").Sees("There is nothing here").Inspect("missing")
-	tab.Click("A").Go("Sign out").Sees("You are signed out.").Inspect("sign-in")
+	tab.Click("A\n").Go("Sign out").Sees("You are signed out.").Inspect("sign-in")
 }

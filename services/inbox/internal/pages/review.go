@@ -14,6 +14,7 @@ import (
 
 	"github.com/paraph/paraph/pkg/action"
 	"github.com/paraph/paraph/pkg/history"
+	"github.com/paraph/paraph/pkg/host"
 	"github.com/paraph/paraph/pkg/identity"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/problem"
@@ -127,7 +128,7 @@ func (s pages) watch(v *web.Visit) error {
 	query := v.URL.Query()
 	seq, _ := strconv.ParseUint(query.Get("seq"), 10, 64) // 0 answers at once
 	ctx, cancel := s.Poll(v.Context(), longPoll)
-	s.Bus.Wait(ctx, idOf(v), func(p *lifecycle.Proposal) bool { return p.Seq() > seq })
+	s.Bus.Wait(ctx, idOf(v), func(p *lifecycle.Proposal) bool { return p.Seq() > seq && host.Routed(p) })
 	cancel()
 	r, err := s.load(v, desk.Look{})
 	if err != nil {

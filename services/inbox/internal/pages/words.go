@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/rules"
 	"github.com/paraph/paraph/pkg/web"
+	"github.com/paraph/paraph/pkg/wire"
 )
 
 // A headline says in two sentences where a proposal stands.
@@ -36,7 +38,7 @@ func (r *review) statusHeadline() headline {
 	}
 	switch r.Status {
 	case lifecycle.StatusProposed:
-		return headline{"info", "clock", "Policy is checking it.", "This page follows along."}
+		return headline{"info", "clock", "Policy is checking it.", "That takes a moment."}
 	case lifecycle.StatusPending:
 		return r.pendingHeadline()
 	case lifecycle.StatusReturned:
@@ -72,6 +74,8 @@ func (r *review) statusHeadline() headline {
 func (r *review) pendingHeadline() headline {
 	h := headline{"info", "clock", "Nothing has happened yet.", "It runs only if it is approved, exactly as shown here."}
 	switch {
+	case r.openlyTrial():
+		h.title, h.text = "This is a second review.", "Judge it as if it were new. Whatever you answer, nothing runs."
 	case r.Mode == lifecycle.Draft:
 		h.text = "This is a draft, for a person to send."
 	case r.Mode == lifecycle.Recommend:
@@ -85,8 +89,13 @@ func (r *review) pendingHeadline() headline {
 	return h
 }
 
+// openlyTrial goes by what the route says, and never by the trial itself, so that the page gives nothing away.
+func (r *review) openlyTrial() bool {
+	return slices.ContainsFunc(r.Because, func(reason lifecycle.Reason) bool { return reason.Code == "SECOND_REVIEW" })
+}
+
 func (r *review) runningHeadline() headline {
-	h := headline{"info", "clock", "Approved" + r.by() + ".", "It is on its way to " + r.targets() + ". This page follows along."}
+	h := headline{"info", "clock", "Approved" + r.by() + ".", "It is on its way to " + r.targets() + "."}
 	if r.Mode.Automatic() {
 		h.title = "Policy lets it run."
 	}
@@ -187,6 +196,8 @@ func (r *review) ifYes() string {
 		what = fmt.Sprintf("all %d actions, in order,", len(r.Steps))
 	}
 	switch missing := len(r.Roles) - r.Votes - 1; {
+	case r.openlyTrial():
+		return "Your yes is recorded for comparison."
 	case missing > 0:
 		return "Your yes is counted. It then needs " + web.Count(missing, "more approval") + "."
 	case r.Mode == lifecycle.Draft:
@@ -202,6 +213,9 @@ func (r *review) ifYes() string {
 }
 
 func (r *review) ifNo() string {
+	if r.openlyTrial() {
+		return "Your no is recorded for comparison."
+	}
 	if r.Undoes != "" {
 		return "The original action stays as it is."
 	}
@@ -232,6 +246,40 @@ func thousands(text string) []string {
 	}
 	groups[len(groups)-1] += match[3]
 	return groups
+}
+
+// standingReason says why a kind goes to a person when no rule has spoken.
+func (r *review) standingReason() string {
+	is := func(answer *bool, value bool) bool { return answer != nil && *answer == value }
+	effect := cmp.Or(r.steps[0].kind.Effect, &rules.Effect{})
+	var causes []string
+	if is(effect.LeavesCompany, true) {
+		causes = append(causes, "reaches outside the company")
+	}
+	if is(effect.ChangesSystem, true) && is(effect.Reversible, false) {
+		causes = append(causes, "cannot be taken back")
+	}
+	if causes == nil || len(r.steps) > 1 {
+		return "Policy leaves this to a person."
+	}
+	return "This kind of action " + list(causes) + ", so a person decides."
+}
+
+var code = regexp.MustCompile(`\b[A-Z][A-Z0-9_]{2,}\b`)
+
+// plainly puts the role and the reason of a timeline's sentence in plain words. What a person wrote stays as it is.
+func plainly(m wire.Moment) string {
+	if !slices.Contains([]string{"routed", "escalated", "voted", "approved", "accepted", "rejected", "returned", "judged"}, m.Event) {
+		return m.Text
+	}
+	sentence, _, _ := strings.Cut(m.Text, ". ")
+	return code.ReplaceAllStringFunc(sentence, web.Words) + m.Text[len(sentence):]
+}
+
+// targetOf returns the name of the target that a fact was read from.
+func targetOf(fact lifecycle.Fact) string {
+	target, _, _ := strings.Cut(fact.Source, ":")
+	return target
 }
 
 func verbatim(text string) string { return text }

@@ -29,14 +29,20 @@ function freeze() {
   document.getElementById("stale").scrollIntoView({ block: "nearest" });
 }
 
+// A browser allows few connections to one host, so a tab in the background gives its own up.
+let asking;
+document.addEventListener("visibilitychange", () => document.hidden && asking?.abort());
+
 async function watch(url) {
   const offline = document.getElementById("offline");
   let failures = 0;
   while (url) {
     await visible();
     const started = Date.now();
-    const response = await fetch(url).catch(() => null);
+    const { signal } = (asking = new AbortController());
+    const response = await fetch(url, { signal }).catch(() => null);
     const html = response?.ok && !response.redirected && (await response.text().catch(() => null));
+    if (signal.aborted) continue;
     failures = html ? 0 : failures + 1;
     // A redirect means that the session is over, and a refusal would only be repeated.
     const over = response?.redirected || (response?.status >= 400 && response.status < 500);

@@ -1,0 +1,184 @@
+package entrance_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/oauth2-proxy/mockoidc"
+
+	"github.com/paraph/paraph/pkg/app/apptest"
+	"github.com/paraph/paraph/pkg/client"
+	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/problem"
+	"github.com/paraph/paraph/pkg/web/webtest"
+	"github.com/paraph/paraph/pkg/wire"
+)
+
+// A company is a server with an OpenID Connect provider, whose group "support" gives the role SUPPORT.
+type company struct {
+	*apptest.Server
+	provider *mockoidc.MockOIDC
+	t        *testing.T
+}
+
+func found(t *testing.T) *company {
+	provider, err := mockoidc.Run()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = provider.Shutdown() })
+	return &company{provider: provider, t: t, Server: apptest.Start(t, setup(fmt.Sprintf(
+		"sign_in: {oidc: {issuer: %q, name: Acme, client_id: %q, client_secret: %q, audience: paraph-api, "+
+			"scopes: [email, groups], roles: {support: [SUPPORT]}}}", provider.Issuer(), provider.ClientID, provider.ClientSecret)))}
+}
+
+func user(email string, groups ...string) *mockoidc.MockUser {
+	return &mockoidc.MockUser{Subject: "id of " + email, Email: email, EmailVerified: true, Groups: groups}
+}
+
+func (c *company) signIn(u mockoidc.User) (*webtest.Client, *webtest.Page) {
+	c.t.Helper()
+	c.provider.QueueUser(u)
+	browser := webtest.NewClient(c.t, c.URL)
+	return browser, browser.Get("/inbox").Lacks("Your key").Follow("Continue with Acme")
+}
+
+func TestAGroupGivesARoleThatTheExecutorAccepts(t *testing.T) {
+	t.Parallel()
+	c := found(t)
+	p, page := refund(c.Server)
+	jane, inbox := c.signIn(user("Jane@Example.com", "staff", "support"))
+	inbox.Expect(ok, "jane@example.com", "Refund order")
+	jane.Get(page).Submit("/approve", nil)
+	if by := c.AwaitState(p.ID, func(p *lifecycle.Proposal) bool { return p.Status == lifecycle.StatusExecuted }).Review.Last.By; by.ID != "jane@example.com" {
+		t.Errorf("it was approved by %+v", by)
+	}
+	webtest.NewClient(t, c.URL).Post("/sign-in", key("sam")).Expect(http.StatusMethodNotAllowed)
+}
+
+func TestALostGroupEndsSessionsAndVoidsAnUnusedApproval(t *testing.T) {
+	t.Parallel()
+	c := found(t)
+	p, page := refund(c.Server)
+	c.Must(c.Call(apptest.Admin, http.MethodPost, "/v1/switch/stop", wire.Switch{Reason: "hold the call"}, nil))
+	jane, _ := c.signIn(user("jane@example.com", "support"))
+	jane.Get(page).Submit("/approve", nil).Expect(ok, "Approved by you.")
+
+	_, refused := c.signIn(user("jane@example.com", "staff"))
+	refused.Expect(forbidden, "in no group that has a role")
+	jane.Get("/inbox").Expect(ok, "Continue with Acme")
+	c.Must(c.Call(apptest.Admin, http.MethodPost, "/v1/switch/resume", wire.Switch{}, nil))
+	if back := c.Await(p.ID, lifecycle.StatusPending); back.Notice.Code != lifecycle.RoleLost || len(c.Target.Calls()) != 0 {
+		t.Errorf("it came back with %+v, after the calls %v", back.Notice, c.Target.Calls())
+	}
+}
+
+func TestAGroupTakenOutOfTheConfigLosesItsRoleAtTheRestart(t *testing.T) {
+	t.Parallel()
+	c := found(t)
+	jane, _ := c.signIn(user("jane@example.com", "support"))
+	reconfigure(c.Server, jane, "", "")
+	jane.Get("/inbox").Expect(ok, "Sign out")
+	reconfigure(c.Server, jane, "support: [SUPPORT]", "others: [SUPPORT]")
+	jane.Get("/inbox").Expect(ok, "Continue with Acme")
+}
+
+func TestSomeoneInTheConfigIsOnePersonByKeyAndByProvider(t *testing.T) {
+	t.Parallel()
+	c := found(t)
+	p, page := refund(c.Server)
+	sam, _ := c.signIn(user("SAM@example.com"))
+	sam.Get(page).Submit("/approve", nil)
+	if by := c.AwaitState(p.ID, func(p *lifecycle.Proposal) bool { return p.Review.Last != nil }).Review.Last.By; by.ID != "sam" {
+		t.Errorf("it was approved by %+v", by)
+	}
+	_, refused := c.signIn(&mockoidc.MockUser{Subject: "someone else", Email: "sam@example.com", Groups: []string{"support"}})
+	refused.Expect(forbidden, "no verified email address")
+}
+
+// thin is a user whose ID token leaves the groups to the userinfo endpoint.
+type thin struct{ *mockoidc.MockUser }
+
+func (u thin) Claims(_ []string, base *mockoidc.IDTokenClaims) (jwt.Claims, error) {
+	return u.MockUser.Claims([]string{"email"}, base)
+}
+
+func TestGroupsMayComeFromUserInfo(t *testing.T) {
+	t.Parallel()
+	_, inbox := found(t).signIn(thin{user("jane@example.com", "support")})
+	inbox.Expect(ok, "Sign out", "Support")
+}
+
+func TestAnAnswerCountsOnlyInTheBrowserThatAsked(t *testing.T) {
+	t.Parallel()
+	c := found(t)
+	// answer returns a browser that has been to the provider, and the address to which it was sent back.
+	answer := func() (*webtest.Client, *url.URL) {
+		c.provider.QueueUser(user("jane@example.com", "support"))
+		browser := webtest.NewClient(t, c.URL)
+		browser.HTTP.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+		back, err := url.Parse(browser.Get(browser.Get("/sign-in/oidc").Header.Get("Location")).Header.Get("Location"))
+		c.Must(err)
+		return browser, back
+	}
+	_, firsts := answer()
+	second, seconds := answer()
+	webtest.NewClient(t, c.URL).Get(firsts.String()).Expect(forbidden, "began in another browser")
+	second.Get(firsts.String()).Expect(forbidden, "began in another browser")
+	mixed := url.Values{"state": seconds.Query()["state"], "code": firsts.Query()["code"]}
+	second.Get("/sign-in/callback?"+mixed.Encode()).Expect(forbidden, "The provider refused") // PKCE
+}
+
+func TestParaphStartsWhileTheProviderIsDown(t *testing.T) {
+	t.Parallel()
+	c := found(t)
+	c.provider.QueueError(&mockoidc.ServerError{Code: http.StatusServiceUnavailable, Error: "down"})
+	browser, failed := c.signIn(user("jane@example.com", "support"))
+	failed.Expect(http.StatusServiceUnavailable, "cannot get an answer from the sign-in provider")
+	browser.Get("/sign-in/oidc").Expect(ok, "Sign out")
+}
+
+func TestTheAPITakesTheProvidersJWTs(t *testing.T) {
+	t.Parallel()
+	c := found(t)
+	now := time.Now()
+	token := func(name string, value any) string {
+		claims := jwt.MapClaims{
+			"iss": c.provider.Issuer(), "aud": "paraph-api", "sub": "1", "iat": now.Unix(), "exp": now.Add(time.Hour).Unix(),
+			"email": "jane@example.com", "email_verified": true, "groups": []string{"support"},
+		}
+		if claims[name] = value; name == "groups" {
+			claims["iat"] = now.Unix() + 1
+		}
+		signed, err := c.provider.Keypair.SignJWT(claims)
+		c.Must(err)
+		return signed
+	}
+	list := func(bearer string) error {
+		return client.New(c.URL, bearer).Call(t.Context(), http.MethodGet, "/v1/inbox", nil, &wire.Queue{})
+	}
+	good := token("name", "Jane")
+	for what, bearer := range map[string]string{
+		"for the web client": token("aud", c.provider.ClientID), "expired": token("exp", now.Unix()-1), "altered": good[:len(good)-8] + "AAAAAAAA",
+		"of another issuer": token("iss", "https://other.invalid"), "with an unverified address": token("email_verified", false),
+	} {
+		if err := list(bearer); !errors.Is(err, problem.Unauthenticated) {
+			t.Errorf("a token that is %s: %v", what, err)
+		}
+	}
+	if err := list(token("groups", nil)); !errors.Is(err, problem.Forbidden) {
+		t.Errorf("a token without groups: %v", err)
+	}
+
+	p, _ := refund(c.Server)
+	c.Must(client.New(c.URL, good).Call(t.Context(), http.MethodPost, "/v1/inbox/"+string(p.ID)+"/approve", wire.Answer{Digest: p.Digest, Revision: p.Revision}, nil))
+	c.Await(p.ID, lifecycle.StatusExecuted)
+	if newer, older := list(token("groups", []string{})), list(good); !errors.Is(newer, problem.Forbidden) || !errors.Is(older, problem.Forbidden) {
+		t.Errorf("after the group is lost, the newer token gives %v and the older %v", newer, older)
+	}
+}

@@ -21,8 +21,12 @@ func TestAnEditChangesOnlyTheFieldThatWasTouchedInABundle(t *testing.T) {
 		{Kind: "anything", Args: jsontext.Value(awkward)}, {Kind: "refund", Args: jsontext.Value(`{"order":"A-1","amount":100}`)},
 	}})
 	s.Must(err)
-	shown := s.as("sam").Get(page(p)).Expect(ok, "9007199254740993123", "invoice‹U+202E›fdp.exe", "; rm -rf /").Lacks("<script>alert", "\u202e")
-	shown.Follow("Edit").Lacks("<script>alert", "\u202e").Submit("/edit", url.Values{"Amount in EUR": {" 40,5 "}, "Method": {`"voucher"`}})
+	shown := s.as("sam").Get(page(p)).Expect(ok, "9007199254740993123", "invoice‹U+202E›fdp.exe", "; rm -rf /")
+	form := shown.Follow("Edit")
+	if html := shown.HTML + form.HTML; strings.Contains(html, "<script>alert") || strings.Contains(html, "\u202e") {
+		t.Error("an argument got into a page as markup, or with its hidden character")
+	}
+	form.Submit("/edit", url.Values{"Amount in EUR": {" 40,5 "}, "Method": {`"voucher"`}})
 	if got := s.sent(p); !slices.Equal(got, []string{awkward, `{"amount":40.5,"method":"voucher","order":"A-1"}`}) {
 		t.Errorf("the target got %.400q", got)
 	}

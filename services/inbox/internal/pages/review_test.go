@@ -46,7 +46,7 @@ func TestOnlyAPersonsOwnLookCountsAsOpening(t *testing.T) {
 	sam.Get("/inbox").Expect(ok, "Refund order A-1")
 	sam.Do(http.MethodHead, page(p)+"?advice", nil).Expect(ok)
 	sam.Get(page(p)+"/live?revision=1&deciding=true&advice").Expect(ok, "Refund order A-1").Lacks("Pay it back")
-	sam.Get(page(p) + "/approve").Expect(http.StatusNotFound)
+	sam.Get(page(p) + "/approve").Expect(http.StatusMethodNotAllowed)
 	sam.Header.Set("Sec-Purpose", "prefetch;prerender")
 	sam.Get(page(p)).Expect(http.StatusServiceUnavailable)
 	if sam.Header.Del("Sec-Purpose"); s.Bus.Seq() != before {

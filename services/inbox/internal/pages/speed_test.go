@@ -40,13 +40,17 @@ func (s *shop) fill(n int) []lifecycle.ID {
 	return ids
 }
 
-// BenchmarkPages fetches pages over HTTP while 100,000 proposals wait for the person. Each review is a first opening,
-// which is recorded on disk.
+// BenchmarkPages fetches pages over HTTP while 100,000 proposals wait for the person, or 10,000 with -short. Each
+// review is a first opening, which is recorded on disk.
 func BenchmarkPages(b *testing.B) {
 	s := open(b)
 	s.Forged = true
-	ids, sam := s.fill(100_000), s.as("sam")
-	sam.Get("/inbox").Expect(http.StatusOK, "Waiting 100001")
+	n := 100_000
+	if testing.Short() {
+		n = 10_000
+	}
+	ids, sam := s.fill(n), s.as("sam")
+	sam.Get("/inbox").Expect(http.StatusOK, fmt.Sprint("Waiting ", n+1))
 	sam.Get(wire.PageURL("", ids[0])).Expect(http.StatusOK, "Your decision") // also waits for the index to catch up
 	opened := 0
 	for _, c := range []struct {

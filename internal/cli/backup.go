@@ -36,6 +36,10 @@ func (b *backupCmd) Run(c *console) error {
 	if err := os.Rename(partial.Name(), b.File); err != nil {
 		return err
 	}
+	if folder, err := os.Open(filepath.Dir(b.File)); err == nil {
+		_ = folder.Sync() // makes the new name last; Windows and some shares cannot sync a folder
+		folder.Close()
+	}
 	return b.print(c, saved, func(w io.Writer) {
 		say(w, "Saved and verified %s of %s in %s.", count(saved.Entries, "entry", "entries"), saved.Origin, b.File)
 		say(w, "It holds no private key. Keep the keys, the config and the policy apart from it.")

@@ -126,7 +126,7 @@ func DecodeText(r io.Reader) io.Reader {
 func parseTrailer(next uint64, line []byte) (*trailer, error) {
 	var t trailer
 	if json.Unmarshal(line, &t, json.RejectUnknownMembers(true)) != nil || t.Checkpoint == "" {
-		return nil, fault(next, next, "the line is neither an entry as Paraph wrote it nor a checkpoint")
+		return nil, fault(next, next, "the line is neither an entry as Paraph wrote it nor a checkpoint: it was cut, edited or laid out again")
 	}
 	if t.Format != exportFormat {
 		return nil, fmt.Errorf("the export has format %d, and this Paraph reads format %d", t.Format, exportFormat)

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"iter"
-	"maps"
 	"slices"
 )
 
@@ -40,7 +39,7 @@ func (v View) Snapshot() iter.Seq[*Piece] {
 	const proposalsEach, recordsEach = 256, 2048
 	s := v.state
 	pieces := []*Piece{{Control: s.committed.control}}
-	for chunk := range slices.Chunk(slices.Collect(maps.Values(s.proposals.committed)), proposalsEach) {
+	for chunk := range slices.Chunk(v.List(), proposalsEach) {
 		pieces = append(pieces, &Piece{Proposals: chunk})
 	}
 	for chunk := range slices.Chunk(entries(s.repeats), recordsEach) {

@@ -123,6 +123,12 @@ func (v View) Proposals() iter.Seq[*Proposal] {
 	}
 }
 
+// List returns the committed live proposals in no order, so that a long look at them need not hold the view.
+func (v View) List() []*Proposal {
+	live := v.state.proposals.committed
+	return slices.AppendSeq(make([]*Proposal, 0, len(live)), maps.Values(live))
+}
+
 // Size returns how many live proposals and how many small records are committed.
 func (v View) Size() (proposals, records int) {
 	s := v.state

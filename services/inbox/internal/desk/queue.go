@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 
@@ -90,9 +91,19 @@ func (f *Filter) matches(p *lifecycle.Proposal) bool {
 	if f.Kind != "" && !slices.Contains(p.Kinds, f.Kind) || f.Agent != "" && p.Requester.Agent != f.Agent {
 		return false
 	}
-	has := func(text string) bool { return strings.Contains(strings.ToLower(text), f.Text) }
-	return f.Text == "" || has(p.Route.Title) || has(string(p.ID)) ||
-		slices.ContainsFunc(p.Route.Subjects, func(s lifecycle.Subject) bool { return has(s.Name) })
+	return f.Text == "" || containsFold(p.Route.Title, f.Text) || strings.Contains(string(p.ID), f.Text) ||
+		slices.ContainsFunc(p.Route.Subjects, func(s lifecycle.Subject) bool { return containsFold(s.Name, f.Text) })
+}
+
+// containsFold looks for a part in any letter case. It does not allocate, since a search calls it for every proposal.
+func containsFold(text, part string) bool {
+	const lower = 'a' - 'A'
+	for i := 0; i+len(part) <= len(text); i++ {
+		if (part[0] >= utf8.RuneSelf || text[i]|lower == part[0]|lower) && strings.EqualFold(text[i:i+len(part)], part) {
+			return true
+		}
+	}
+	return false
 }
 
 // Queue returns a page of what concerns a person now.
@@ -111,22 +122,21 @@ func (d *Desk) Queue(ctx context.Context, person *identity.Caller, f Filter) (*w
 	var (
 		first   []place // the page, and one more
 		counts  = make([]int, len(views))
+		live    []*lifecycle.Proposal
 		control *lifecycle.Control
 		now     = d.Bus.Now()
 	)
-	d.Bus.View(func(v lifecycle.View) {
-		control = v.Control()
-		for p := range v.Proposals() {
-			view := viewOf(p, r, now)
-			if view < 0 || !f.matches(p) {
-				continue
-			}
-			counts[view]++
-			if at := placeOf(p, view); f.shows(views[view]) && (after == nil || at.compare(*after) > 0) {
-				first = keepFirst(first, at, f.Limit+1)
-			}
+	d.Bus.View(func(v lifecycle.View) { live, control = v.List(), v.Control() })
+	for _, p := range live {
+		view := viewOf(p, r, now)
+		if view < 0 || !f.matches(p) {
+			continue
 		}
-	})
+		counts[view]++
+		if at := placeOf(p, view); f.shows(views[view]) && (after == nil || at.compare(*after) > 0) {
+			first = keepFirst(first, at, f.Limit+1)
+		}
+	}
 	queue := &wire.Queue{Items: []*wire.Item{}, Counts: map[wire.View]int{}}
 	for i, view := range views {
 		queue.Counts[view] = counts[i]

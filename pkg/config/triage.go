@@ -14,7 +14,7 @@ const defaultTriageAttempts = 12
 
 // Triage turns the sources' business events into proposals.
 type Triage struct {
-	// Rules is the file of triage rules. Until there is one, events are stored and wait, for at most 7 days.
+	// Rules is the file of triage rules. Until there is one, events are stored and wait.
 	Rules string `json:"rules"`
 	// Key is the key of the entry under agents as which triage proposes. Write it as ${NAME}.
 	Key string `json:"key"`

@@ -84,6 +84,17 @@ func plain(out, value jsontext.Value, etag string, depth int) jsontext.Value {
 	return append(out, value[len(value)-1])
 }
 
+// continues reports whether any list in an answer is only a first page.
+func continues(body jsontext.Value) (more bool) {
+	if bytes.Contains(body, []byte("__next")) {
+		_, _ = action.Rewrite(body, func(scalar jsontext.Value, isKey bool) (jsontext.Value, error) {
+			more = more || (isKey && action.Text(scalar) == "__next")
+			return scalar, nil
+		})
+	}
+	return more
+}
+
 // member is action.Field for a name that most values lack, which it finds out without parsing them.
 func member(value jsontext.Value, name string) (found jsontext.Value) {
 	if bytes.Contains(value, []byte(name)) {

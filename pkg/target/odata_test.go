@@ -105,6 +105,15 @@ func TestAFactIsPlainJSON(t *testing.T) {
 	}
 }
 
+func TestTheFirstPageOfAListIsNoFact(t *testing.T) {
+	set := openOData(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"d":{"to_Item":{"results":[{"Net":"1.00"}],"__next":"Item?$skiptoken=1"}}}`)
+	}, nil)
+	if value, _, err := set.Read(t.Context(), target.Call{Target: "t", Get: "/S/E"}, values(`{}`)); err == nil || !strings.Contains(err.Error(), "$filter") {
+		t.Error(value, err)
+	}
+}
+
 func TestAFunctionImportIsJudgedByItsMessageAndByReadingBack(t *testing.T) {
 	system, set := openERP(t)
 	want(t, set.Do(t.Context(), release, values(`{"order":"4711"}`), ""), target.Done, "")

@@ -59,6 +59,9 @@ func (t *webTarget) get(ctx context.Context, template string, values action.Valu
 	defer cancel()
 	got := t.reader.send(ctx, t.reader.request(http.MethodGet, path, query, nil))
 	if t.kind == OData {
+		if got.Outcome == Done && continues(got.Body) {
+			got.lost, got.Detail = true, "the list goes on in further pages: narrow it with $filter"
+		}
 		got = fromOData(got)
 	}
 	read := strings.TrimSuffix(path+"?"+query, "?")

@@ -151,7 +151,7 @@ func TestAnEventThatKeepsFailingIsParkedUntilAnOperatorActs(t *testing.T) {
 	parked := s.parked()
 	for i, cause := range []string{"1 triage.yaml:8: the event has no subject", "2 the subject was not found", "2 reading the fact order"} {
 		e := parked.Items[i]
-		if got := fmt.Sprint(e.Attempts, " ", strings.TrimPrefix(e.Cause, s.Dir+"/")); !strings.HasPrefix(got, cause) || e.Sender != mesh {
+		if got := fmt.Sprint(e.Attempts, " ", e.Cause); !strings.HasPrefix(got, cause) || e.Sender != mesh {
 			t.Errorf("got %s, want %s", got, cause)
 		}
 	}

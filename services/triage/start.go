@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -42,7 +43,7 @@ func Start(ctx context.Context, h *host.Host) (err error) {
 	}
 	h.Metrics.MustRegister(backlog{in.Queue})
 	if h.Config.Triage.Rules == "" {
-		h.Log.Warn("there are sources but no triage.rules: their events wait, for at most 7 days")
+		h.Log.Warn("there are sources but no triage.rules: their events are stored, and wait")
 	} else if err := work(ctx, h, in.Queue); err != nil {
 		return err
 	}
@@ -69,12 +70,14 @@ func work(ctx context.Context, h *host.Host, events *queue.Queue) (err error) {
 	h.Go("triage", func(ctx context.Context) error {
 		return events.Work(ctx, queue.Worker{Handle: desk.Handle, Attempts: c.Triage.Attempts, Log: h.Log})
 	})
+	h.Go("trim business events", h.Every(time.Hour, "trim the business events", func(ctx context.Context) error {
+		return events.Trim(ctx, time.Now().Add(-queue.RepeatWindow))
+	}))
 	return nil
 }
 
 func loadRules(c *config.Config) ([]*rulebook.Watch, error) {
-	file := c.Path(c.Triage.Rules)
-	src, err := os.ReadFile(file)
+	src, err := os.ReadFile(c.Path(c.Triage.Rules))
 	if err != nil {
 		return nil, c.Place.At("triage", "rules").Errorf("%v", err)
 	}
@@ -82,5 +85,5 @@ func loadRules(c *config.Config) ([]*rulebook.Watch, error) {
 	for _, source := range c.Sources {
 		known.Sources = append(known.Sources, source.ID)
 	}
-	return rulebook.Parse(file, src, known)
+	return rulebook.Parse(c.Triage.Rules, src, known)
 }

@@ -20,6 +20,9 @@ import (
 func (in *Ingress) Listen() error {
 	for _, source := range in.Config.Sources {
 		subscription, err := in.JS.Conn().QueueSubscribeSync(wire.EventSubject+source.ID, string(lifecycle.ByTriage))
+		if err == nil {
+			err = subscription.SetPendingLimits(4096, 8<<20)
+		}
 		if err != nil {
 			return err
 		}

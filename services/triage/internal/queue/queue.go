@@ -29,7 +29,9 @@ const (
 	format = 1
 	// ackWait is how long the events of a process that died wait for another.
 	ackWait = 15 * time.Second
-	day     = 24 * time.Hour
+	// RepeatWindow is how long a repeat of an event is dropped. After a restart, the server knows only the events
+	// that are still stored.
+	RepeatWindow = 24 * time.Hour
 )
 
 // An Item is a stored business event.
@@ -56,7 +58,7 @@ func Provision(ctx context.Context, js jetstream.JetStream, replicas int) error 
 	for _, config := range []jetstream.StreamConfig{
 		{
 			Name: eventStream, Description: "Business events for triage", Subjects: []string{eventSubject},
-			Replicas: replicas, MaxAge: 7 * day, Duplicates: day,
+			Replicas: replicas, Duplicates: RepeatWindow,
 		},
 		{
 			Name: parkedStream, Description: "Business events that triage gave up on", Subjects: []string{parkedSubject + "*"},
@@ -70,7 +72,11 @@ func Provision(ctx context.Context, js jetstream.JetStream, replicas int) error 
 	if _, err := js.Consumer(ctx, eventStream, consumerName); err == nil {
 		return nil
 	}
-	_, err := js.CreateConsumer(ctx, eventStream, jetstream.ConsumerConfig{Durable: consumerName, AckWait: ackWait, MaxAckPending: 10_000})
+	_, err := js.CreateConsumer(ctx, eventStream, jetstream.ConsumerConfig{
+		Durable: consumerName, AckWait: ackWait, MaxAckPending: 10_000,
+		// What another service has a consumer deliver here keeps its first subject, and so counts as no source's event.
+		FilterSubject: eventSubject,
+	})
 	return err
 }
 

@@ -96,7 +96,7 @@ func changesNoStream(u user, s lifecycle.Service, streams []string) {
 	drops := map[lifecycle.Service][]string{
 		lifecycle.ByAudit:  {"PURGE." + bus.Stream, "PURGE.OBJ_" + bus.SnapshotBucket},
 		lifecycle.ByInbox:  {"PURGE.PARAPH_CHANNELS"},
-		lifecycle.ByTriage: {"MSG.DELETE.PARAPH_PARKED"},
+		lifecycle.ByTriage: {"MSG.DELETE.PARAPH_PARKED", "PURGE.PARAPH_EVENTS"},
 	}
 	for _, stream := range append(streams, "NEW") {
 		for _, verb := range []string{"CREATE", "UPDATE", "DELETE", "PURGE", "MSG.DELETE", "SNAPSHOT", "RESTORE", "PEER.REMOVE", "LEADER.STEPDOWN"} {

@@ -112,8 +112,8 @@ func besidesEvents(c *config.Config, s lifecycle.Service) (r rights) {
 	case lifecycle.ByOversight:
 		r.publish, r.keys = bucket(oversight.Bucket(1).Bucket), []keys.Name{keys.Pseudonym}
 	case lifecycle.ByTriage:
-		r.publish = slices.Concat(consuming("PARAPH_EVENTS", "triage"), reading("PARAPH_PARKED"), bucket("PARAPH_CASES"),
-			[]string{"paraph.triage.>", "$JS.API.STREAM.MSG.DELETE.PARAPH_PARKED", guestReplies})
+		r.publish = slices.Concat(consuming("PARAPH_EVENTS", "triage"), reading("PARAPH_EVENTS", "PARAPH_PARKED"), bucket("PARAPH_CASES"),
+			[]string{"paraph.triage.>", streamPurge + "PARAPH_EVENTS", "$JS.API.STREAM.MSG.DELETE.PARAPH_PARKED", guestReplies})
 		r.subscribe = []string{wire.EventSubject + "*"}
 	}
 	return r

@@ -122,16 +122,16 @@ func (s *shop) openOrders() map[string]string {
 	s.proposals()
 	amounts, orders := map[string]string{}, map[lifecycle.ID]string{}
 	for _, record := range s.Records() {
-		switch data := record.Event.Data.(type) {
+		switch data := record.Data.(type) {
 		case *lifecycle.Proposed:
 			order, _ := action.Field(data.Actions[0].Args, "order")
 			amount, _ := action.Field(data.Actions[0].Args, "amount")
 			if amounts[action.Text(order)] != "" {
-				s.t.Fatalf("entry %d opens a second proposal for order %s", record.Event.Seq, order)
+				s.t.Fatalf("entry %d opens a second proposal for order %s", record.Seq, order)
 			}
-			amounts[action.Text(order)], orders[record.Event.Proposal] = action.Text(amount), action.Text(order)
+			amounts[action.Text(order)], orders[record.Proposal] = action.Text(amount), action.Text(order)
 		case *lifecycle.Withdrawn, *lifecycle.Denied:
-			delete(amounts, orders[record.Event.Proposal])
+			delete(amounts, orders[record.Proposal])
 		}
 	}
 	return amounts
@@ -178,7 +178,7 @@ func TestAStopMakesEventsWaitAndParksNone(t *testing.T) {
 	apptest.Eventually(t, "both events have used up their attempts", func() bool {
 		refusals := 0
 		for _, record := range s.Records() {
-			if _, ok := record.Event.Data.(*lifecycle.AttemptRefused); ok {
+			if _, ok := record.Data.(*lifecycle.AttemptRefused); ok {
 				refusals++
 			}
 		}

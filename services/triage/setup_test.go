@@ -102,8 +102,8 @@ func (s *shop) touch(number string) { s.change(number, func(*erp.Order) {}) }
 func (s *shop) proposals() (all []*wire.Proposal) {
 	s.t.Helper()
 	for _, record := range s.Records() {
-		if _, ok := record.Event.Data.(*lifecycle.Proposed); ok {
-			p := s.AwaitState(record.Event.Proposal, func(p *lifecycle.Proposal) bool { return p.Status == lifecycle.StatusPending || !p.Status.Moving() })
+		if _, ok := record.Data.(*lifecycle.Proposed); ok {
+			p := s.AwaitState(record.Proposal, func(p *lifecycle.Proposal) bool { return p.Status == lifecycle.StatusPending || !p.Status.Moving() })
 			all = append(all, wire.Summary(p, ""))
 		}
 	}

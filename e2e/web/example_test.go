@@ -55,7 +55,12 @@ func TestBrowserWalksTheBlockedOrdersAsEachRole(t *testing.T) {
 
 	tab.Open(link(t, d, demo.CreditManager)).Go("Continue as").Go("Release the credit block on order 4711")
 	tab.Sees("Nothing has happened yet.", "41,200.00 EUR", "Credit limit", "B (blocked)").Inspect("4711")
-	tab.Go("Approve").Sees("Done.", "approved by you").Go("Next in your inbox").Sees("Nothing waits for you")
+	approve := webtest.Eval[float64](tab, `document.querySelector("#panel button").getBoundingClientRect().top`)
+	tab.Go("Approve").Sees("Done.", "approved by you").Inspect("approved")
+	if next := webtest.Eval[float64](tab, `document.querySelector("#panel a").getBoundingClientRect().bottom`); next > approve {
+		t.Errorf("Next ends at %v and Approve begins at %v, so a double click could approve unseen", next, approve)
+	}
+	tab.Go("Next in your inbox").Sees("Nothing waits for you")
 	writes(2, "after the release")
 
 	tab.Open(link(t, d, demo.HeadOfFinance)).Go("Continue as").On(webtest.Phone).Go("Release the credit block on order 4712")
@@ -76,6 +81,6 @@ func TestBrowserWalksTheBlockedOrdersAsEachRole(t *testing.T) {
 func TestBrowserPicturesTheReviewPage(t *testing.T) {
 	d, orders := startDemo(t)
 	tab := webtest.NewTab(t).Open(link(t, d, demo.HeadOfFinance)).Go("Continue as").Open(orders["4712"].URL)
-	tab.On(webtest.Screen{Width: 1160, Height: 800, Scale: 1.5, Scheme: "light"}).Sees("88,000.00 EUR", "What the agent says")
-	tab.Screenshot(cmp.Or(os.Getenv("PARAPH_PICTURE"), filepath.Join(t.TempDir(), "review.png")))
+	tab.On(webtest.Screen{Width: 1160, Height: 1150, Scale: 1.5, Scheme: "light"}).Sees("88,000.00 EUR", "What the agent says")
+	tab.Picture(cmp.Or(os.Getenv("PARAPH_PICTURE"), filepath.Join(t.TempDir(), "review.png")))
 }

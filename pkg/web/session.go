@@ -89,7 +89,9 @@ func (v *Visit) SignOut() error {
 	return err
 }
 
-func (v *Visit) endSession(tx *lifecycle.Tx) { sessions.Remove(tx, derive("id", v.Secret(sessionCookie))) }
+func (v *Visit) endSession(tx *lifecycle.Tx) {
+	sessions.Remove(tx, derive("id", v.Secret(sessionCookie)))
+}
 
 func (v *Visit) csrf() string { return derive("csrf", v.Secret(sessionCookie)) }
 

@@ -49,10 +49,10 @@ func cutAt(s string, stop func(rune) bool) (before, rest string) {
 	return s, ""
 }
 
-// Words turns a code such as CREDIT_MANAGER or request_credit_release into plain words.
+// Words turns a code such as CREDIT_MANAGER or request_credit_release into plain words. Initials stay as they are.
 func Words(code string) string {
 	words := strings.ReplaceAll(code, "_", " ")
-	if words == strings.ToUpper(words) {
+	if len(words) > len("CFO") && words == strings.ToUpper(words) {
 		words = strings.ToLower(words)
 	}
 	first, size := utf8.DecodeRuneInString(words)

@@ -197,6 +197,17 @@ func (tab *Tab) Screenshot(file string) {
 	if Eval[bool](tab, `scrollTo(0, 0), document.querySelector("dialog[open]") !== null`) {
 		capture = chromedp.CaptureScreenshot()
 	}
+	tab.save(file, capture)
+}
+
+// Picture writes what is in the window to a PNG file.
+func (tab *Tab) Picture(file string) {
+	tab.t.Helper()
+	tab.save(file, chromedp.CaptureScreenshot())
+}
+
+func (tab *Tab) save(file string, capture chromedp.Action[[]byte]) {
+	tab.t.Helper()
 	if err := os.WriteFile(file, run(tab, file, capture), 0o644); err != nil {
 		tab.t.Fatal(err)
 	}

@@ -191,3 +191,12 @@ func TestMistakesInTheSignInSettingsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestARestoreFromABackupEndsEverySession(t *testing.T) {
+	t.Parallel()
+	s := apptest.Start(t, setup(""))
+	sam := webtest.SignIn(t, s.URL, apptest.Key("sam"))
+	s.Forged = true
+	s.Must(s.Bus.Emit(t.Context(), lifecycle.ByAudit, "", &lifecycle.Restored{}))
+	sam.Get("/inbox").Expect(ok, "Your key")
+}

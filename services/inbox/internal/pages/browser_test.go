@@ -56,7 +56,7 @@ func TestBrowserSaysWhenAPageGoesStaleAndDoesNotCountThatAsOpening(t *testing.T)
 	tab.Go("Show it as it stands").Sees("What changed since revision 1").Inspect("revised")
 	tab.Go("Show its advice").Sees("Pay it back in full.")
 	tab.Type("Type the amount", "900").Go("Approve").Sees("What you typed is not the amount")
-	tab.Type("Type the amount", "9000").Go("Approve").Sees("Done.").Inspect("done")
+	tab.Type("Type the amount", "9000").Go("Approve").Sees("Done.")
 	if got := s.sent(p); !slices.Equal(got, []string{`{"amount":9000,"order":"A-1"}`}) {
 		t.Errorf("the target got %q", got)
 	}

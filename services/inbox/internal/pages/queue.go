@@ -89,7 +89,9 @@ func (s pages) next(v *web.Visit) error {
 	return v.Redirect(string(web.Inbox))
 }
 
-func (q *queue) filtered() bool { return q.filter.Text != "" || q.filter.Kind != "" || q.filter.Agent != "" }
+func (q *queue) filtered() bool {
+	return q.filter.Text != "" || q.filter.Kind != "" || q.filter.Agent != ""
+}
 
 // link returns the address of this page with some parameters changed, given as names and values in turn.
 func (q *queue) link(changes ...string) string {

@@ -212,10 +212,13 @@ func (r *review) others() []*identity.Caller {
 // long reports whether the arguments run far down the page. The buttons then come after them on every screen, so that
 // nobody decides without having passed their end.
 func (r *review) long() bool {
-	const lineLength, screenful = 60, 30
+	const lineLength, heading, screenful = 60, 4, 34
 	lines := 0
 	for _, st := range r.steps {
-		lines += len(st.Args)/lineLength + bytes.Count(st.Args, []byte(`\n`)) + bytes.Count(st.Args, []byte(`,"`))
+		lines += heading + len(st.Args)/lineLength
+		for _, lineEnd := range []string{`\n`, ",", "[", "{"} {
+			lines += bytes.Count(st.Args, []byte(lineEnd))
+		}
 	}
 	return lines > screenful
 }

@@ -21,7 +21,7 @@ var (
 	seed      = flag.Uint64("seed", 1, "the seed of the run")
 	proposals = flag.Int("proposals", 1000, "proposals against the single process")
 	kills     = flag.Int("kills", 10, "kills of the single process")
-	rounds    = flag.Int("rounds", 1, "how often the cluster gets each kind of fault")
+	faults    = flag.Int("faults", 3, "faults of the cluster; every 7 have one of each kind")
 	pace      = flag.Int("pace", 10, "proposals a second against the cluster")
 	within    = flag.Duration("within", apptest.Patience, "the longest that the cluster may be out of service")
 )

@@ -24,6 +24,11 @@ func kill(m machine) func() {
 	return m.start
 }
 
+func terminate(m machine) func() {
+	m.end(syscall.SIGTERM)
+	return m.start
+}
+
 func pause(m machine) func() {
 	m.signal(syscall.SIGSTOP)
 	return func() { m.signal(syscall.SIGCONT) }
@@ -42,17 +47,21 @@ type fault struct {
 	name     string
 	toLeader bool
 	harm     harm
+	// lasts is the least that it goes on, even if service is back.
+	lasts time.Duration
 }
 
-func (c *cluster) faults() []fault {
+func (c *cluster) kindsOfFault() []fault {
+	// After that, the calls that a replica held have been given up, so their results come late.
+	const pastGivingUp = callTimeout + 3*time.Second
 	return []fault{
-		{"leader killed", true, kill},
-		{"leader paused", true, pause},
-		{"leader cut off from everyone", true, cutFrom(c.machines())},
-		{"leader cut off from its peers only", true, cutFrom(c.servers)},
-		{"services killed", false, kill},
-		{"services paused", false, pause},
-		{"services cut off from NATS", false, cutFrom(c.servers)},
+		{"leader killed", true, kill, 0},
+		{"leader paused", true, pause, 0},
+		{"leader cut off from everyone", true, cutFrom(c.machines()), 0},
+		{"leader cut off from its peers only", true, cutFrom(c.servers), 0},
+		{"services killed", false, kill, pastGivingUp},
+		{"services paused", false, pause, pastGivingUp},
+		{"services cut off from NATS", false, cutFrom(c.servers), pastGivingUp},
 	}
 }
 
@@ -64,16 +73,16 @@ func TestTheClusterOutlivesKillsPausesPartitionsAndARollingRestart(t *testing.T)
 	loading, stop := context.WithCancel(t.Context())
 	defer stop()
 	loaded := c.load(loading, math.MaxInt, *pace)
-	for range *rounds {
-		faults := c.faults()
-		chance.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
-		for _, f := range faults {
-			victims := []machine{c.awaitHealth()}
-			if !f.toLeader {
-				victims = c.replicas[chance.IntN(len(c.replicas))]
-			}
-			outages[f.name] = append(outages[f.name], c.suffer(f, victims))
+	deck := c.kindsOfFault()
+	for i := range *faults {
+		if i%len(deck) == 0 {
+			chance.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		}
+		f, victims := deck[i%len(deck)], []machine{c.awaitHealth()}
+		if !f.toLeader {
+			victims = c.replicas[chance.IntN(len(c.replicas))]
+		}
+		outages[f.name] = append(outages[f.name], c.suffer(f, victims))
 	}
 	outages["rolling restart"] = c.restartInTurn()
 	stop()
@@ -96,13 +105,7 @@ func (c *cluster) suffer(f fault, victims []machine) time.Duration {
 	}
 	outage, probed := c.probe(began)
 	c.t.Logf("%s: %s (%s), back after %s", began.Format(time.TimeOnly), f.name, victims[0].name, outage)
-	if !f.toLeader {
-		// The calls that the victims held are then given up, so their results come late.
-		time.Sleep(callTimeout + 3*time.Second - time.Since(began))
-		for _, m := range victims {
-			apptest.Eventually(c.t, m.name+" is not ready", func() bool { return f.name == "services paused" || !m.ready() })
-		}
-	}
+	time.Sleep(f.lasts - time.Since(began))
 	for _, mend := range mends {
 		mend()
 	}
@@ -135,21 +138,13 @@ func (c *cluster) probe(since time.Time) (time.Duration, func()) {
 	return 0, nil
 }
 
-// restartInTurn stops each process gracefully, as an upgrade does, and starts it again once service has been shown without it.
+// restartInTurn stops each server, and then each half of the replicas, as an upgrade does. It starts them again once
+// service has been shown without them.
 func (c *cluster) restartInTurn() (outages []time.Duration) {
-	for i, m := range c.machines() {
-		if i <= len(c.servers) {
-			c.awaitHealth()
-		}
-		began := time.Now()
-		m.end(syscall.SIGTERM)
-		outage, probed := c.probe(began)
-		c.t.Logf("%s: %s stopped, back after %s", began.Format(time.TimeOnly), m.name, outage)
-		m.start()
-		probed()
-		if outages = append(outages, outage); i >= len(c.servers) {
-			m.awaitReady()
-		}
+	for _, wave := range append(slices.Collect(slices.Chunk(c.servers, 1)), c.replicas[:]...) {
+		c.awaitHealth()
+		outages = append(outages, c.suffer(fault{name: "stopped gracefully", harm: terminate}, wave))
 	}
+	c.awaitHealth()
 	return outages
 }

@@ -103,6 +103,19 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: 'The policy file has a mistake, and the policy before it is still in force.'
+      - alert: ParaphChannelStuck
+        expr: |
+          max by (job, channel) (paraph_channel_backlog) > 0
+            unless sum by (job, channel) (increase(paraph_channel_deliveries_total{outcome="sent"}[5m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Nothing has gone out through {{ $labels.channel }} for half an hour.'
+      - alert: ParaphMessagesDropped
+        expr: sum by (job, channel) (increase(paraph_channel_deliveries_total{outcome="dropped"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: 'Paraph gave up on a message through {{ $labels.channel }}.'
       - alert: ParaphEventsParked
         expr: max by (job) (paraph_triage_events{state="parked"}) > 0
         for: 5m

@@ -284,3 +284,25 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: paraph}
             exp_annotations: {summary: 'Business events have been waiting for triage for an hour.'}
+
+  - name: a channel that is stuck, as against one that is busy
+    interval: 1m
+    input_series:
+      - {series: 'paraph_channel_backlog{job="paraph", instance="a", channel="slack"}', values: 4x50}
+      - {series: 'paraph_channel_backlog{job="paraph", instance="a", channel="mail"}', values: 4x50}
+      - {series: 'paraph_channel_deliveries_total{job="paraph", instance="a", channel="slack", outcome="sent"}', values: 9x50}
+      - {series: 'paraph_channel_deliveries_total{job="paraph", instance="a", channel="mail", outcome="sent"}', values: 0+1x50}
+      - {series: 'paraph_channel_deliveries_total{job="paraph", instance="a", channel="slack", outcome="dropped"}', values: 0x29 1x20}
+    alert_rule_test:
+      - {alertname: ParaphChannelStuck, eval_time: 20m}
+      - {alertname: ParaphMessagesDropped, eval_time: 20m}
+      - alertname: ParaphChannelStuck
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: paraph, channel: slack}
+            exp_annotations: {summary: 'Nothing has gone out through slack for half an hour.'}
+      - alertname: ParaphMessagesDropped
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: paraph, channel: slack}
+            exp_annotations: {summary: 'Paraph gave up on a message through slack.'}

@@ -166,7 +166,10 @@ func dashboardQueries(t *testing.T) map[string]bool {
 
 func TestEveryQueryOfTheDashboardHasAnAnswerAndEveryRuleReadsARealMetric(t *testing.T) {
 	t.Parallel()
-	s := open(t, "", "audit: {checkpoints: {file: checkpoints.txt}}\nsources: [{id: mesh, key_sha256: KEY_SHA256(mesh)}]")
+	s := open(t, "", `
+audit: {checkpoints: {file: checkpoints.txt}}
+sources: [{id: mesh, key_sha256: KEY_SHA256(mesh)}]
+channels: {webhooks: [{id: hook, url: TARGET_URL/hook, secret: whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=}]}`)
 	s.simulate()
 	s.mixedDay()
 	s.staleApproval()

@@ -86,7 +86,7 @@ func TestFiltersNarrowTheReportAndTheDecisionsAlike(t *testing.T) {
 	yesterday := s.Bus.Now().AddDate(0, 0, -1).Format(time.DateOnly)
 	for query, want := range map[string]int{
 		"": 7, "days=2": 1, "to=" + yesterday: 6, "from=" + yesterday: 1, "kind=refund": 6, "approver=cy": 2,
-		"approver=cy&kind=advise": 1, "role=SUPPORT": 7, "role=NOBODY": 0, "to=2001-01-01": 0,
+		"approver=cy&kind=advise": 1, "role=SUPPORT": 7, "role=support&kind=+Refund": 6, "kind=unassign": 0, "to=2001-01-01": 0,
 	} {
 		listed, before := 0, ""
 		for more := true; more; {
@@ -107,6 +107,7 @@ func TestABadRequestIsRefusedWithItsCause(t *testing.T) {
 		"report?days=0": "days must be", "report?from=31.1.2030": "from must be a date", "report?from=2030-01-02&to=2030-01-01": "must run forwards",
 		"report?from=2020-01-01&days=3": "not both", "report?approver=ana": "No approver appears", "decisions?class=all": "class must be",
 		"decisions?limit=1001": "limit must be", "overrides?format=xlsx": "jsonl or csv",
+		"report?kind=refnud": `did you mean "refund"`, "report?role=NOBODY": "no role", "overrides?reason=DATA_WORNG": "no reason",
 		"decisions/1": "not a decision", "decisions/99999": "not a decision", "decisions/x": "which is a number",
 	} {
 		if err := s.Call(apptest.Admin, http.MethodGet, "/v1/oversight/"+path, nil, nil); err == nil || !strings.Contains(err.Error(), want) {

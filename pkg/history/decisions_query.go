@@ -118,7 +118,7 @@ func (x *Index) Decisions(ctx context.Context, queries ...DecisionQuery) ([][]De
 			where, err := q.matching(ctx, db)
 			if err == nil {
 				lists[i], err = collect(ctx, db, scanDecision,
-					`SELECT * FROM decisions`+where.String()+` ORDER BY seq DESC LIMIT ?`, append(where.args, q.Limit)...)
+					`SELECT * FROM decisions `+q.access()+where.String()+` ORDER BY seq DESC LIMIT ?`, append(where.args, q.Limit)...)
 			}
 			if err != nil {
 				return err
@@ -141,6 +141,21 @@ func scanDecision(scan func(...any) error) (Decision, error) {
 	return d, err
 }
 
+func (q DecisionQuery) noteworthy() bool {
+	return q.Overrides || q.Reason != "" || q.Class != "" && q.Class != Ordinary
+}
+
+// access names a way to the rows that yields them in order, so that a page ends early and nothing is sorted.
+func (q DecisionQuery) access() string {
+	switch {
+	case q.Person != "" && q.Kind != "" && q.Class != "":
+		return "INDEXED BY decisions_by_person"
+	case q.noteworthy():
+		return "INDEXED BY decisions_of_note"
+	}
+	return "NOT INDEXED"
+}
+
 func (q DecisionQuery) matching(ctx context.Context, db *sql.DB) (*clauses, error) {
 	where := q.names()
 	where.equal("class", string(q.Class))
@@ -148,7 +163,7 @@ func (q DecisionQuery) matching(ctx context.Context, db *sql.DB) (*clauses, erro
 	if q.Overrides {
 		where.and(overridden + ` AND class IN ('decision', 'undo')`)
 	}
-	if q.Overrides || q.Reason != "" || q.Class != "" && q.Class != Ordinary {
+	if q.noteworthy() {
 		where.and(ofNote)
 	}
 	// The tallies know where in the log the slice lies, so decisions need no index by time.

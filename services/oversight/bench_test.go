@@ -42,7 +42,7 @@ func BenchmarkPages(b *testing.B) {
 		{"overrides", s.URL + "/oversight/overrides"},
 		{"decisions", s.URL + "/oversight/decisions"},
 		{"decisions of one approver", s.URL + "/oversight/decisions" + approver},
-		{"decisions with a rare reason", s.URL + "/oversight/decisions?reason=NEVER"},
+		{"decisions with a rare reason", s.URL + "/oversight/decisions?reason=OTHER"},
 		{"approver", s.URL + "/oversight/approver" + approver + "&kind=" + string(report.Approvers[0].Kind)},
 		{"scrape", s.MetricsURL + "/metrics"},
 	} {

@@ -8,9 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paraph/paraph/pkg/action"
 	"github.com/paraph/paraph/pkg/history"
-	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/problem"
 )
 
@@ -58,11 +56,9 @@ func (f *form) day(name string, absent history.Day) history.Day {
 	return history.DayOf(t)
 }
 
-// Slice reads the parameters from, to, days, kind, role and approver.
-func (r *Reader) Slice(ctx context.Context, query url.Values) (s history.Slice, err error) {
-	f := form{Values: query}
-	s.Kind, s.Role = action.Kind(f.text("kind")), lifecycle.Role(f.text("role"))
-	s.To = f.day("to", r.Today())
+// period reads from, to and days.
+func (f *form) period(today history.Day) (s history.Slice) {
+	s.To = f.day("to", today)
 	s.From = f.day("from", max(0, s.To+1-history.Day(f.number("days", DefaultDays, maxDays))))
 	switch {
 	case f.text("from") != "" && f.text("days") != "":
@@ -70,22 +66,24 @@ func (r *Reader) Slice(ctx context.Context, query url.Values) (s history.Slice, 
 	case s.From > s.To || s.To-s.From >= maxDays:
 		f.fail("The period from %s to %s must run forwards, for at most %d days.", s.From, s.To, maxDays)
 	}
-	if approver := f.text("approver"); approver != "" && f.err == nil {
-		s.Person, f.err = r.Person(ctx, approver)
-	}
-	return s, f.err
+	return s
 }
 
 // overridesOnly is the value of the class parameter that selects edits, rejections, returns and undos.
 const overridesOnly = "override"
 
-// Query reads the parameters of Slice, and class, reason, before and limit.
+// Query reads the filters of a request: the period, kind, role and approver, and for single decisions also class,
+// reason, before and limit.
 func (r *Reader) Query(ctx context.Context, query url.Values) (history.DecisionQuery, error) {
-	slice, err := r.Slice(ctx, query)
-	f := form{query, err}
+	choices, err := r.Choices(ctx)
+	f := &form{query, err}
 	q := history.DecisionQuery{
-		Slice: slice, Class: history.Class(strings.ToLower(f.text("class"))), Reason: f.text("reason"),
+		Slice: f.period(r.Today()), Class: history.Class(strings.ToLower(f.text("class"))), Reason: choose(f, "reason", choices.Reasons),
 		Before: uint64(f.number("before", 0, 1<<53)), Limit: int(f.number("limit", defaultPage, maxPage)),
+	}
+	q.Kind, q.Role = choose(f, "kind", choices.Kinds), choose(f, "role", choices.Roles)
+	if approver := f.text("approver"); approver != "" && f.err == nil {
+		q.Person, f.err = r.Person(ctx, approver)
 	}
 	if q.Class == overridesOnly {
 		q.Class, q.Overrides = "", true

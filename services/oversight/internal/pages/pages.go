@@ -64,12 +64,10 @@ func Register(h *host.Host, reader *figures.Reader) error {
 // A view is what a page is drawn from.
 type view struct {
 	*wire.Report
-	path   string
-	params url.Values
-	query  history.DecisionQuery
-	// kinds and roles are the choices of the filters.
-	kinds []action.Kind
-	roles []lifecycle.Role
+	path    string
+	params  url.Values
+	query   history.DecisionQuery
+	choices figures.Choices
 }
 
 // look reads the filters, and the summary of what they select. days is the period if they name none.
@@ -85,8 +83,7 @@ func (s site) look(v *web.Visit, days int) (*view, error) {
 	if page.Report, err = s.reader.Summary(v.Context(), page.query.Slice); err != nil {
 		return nil, err
 	}
-	everything, err := s.reader.Break(v.Context(), history.Slice{From: history.AllTime, To: history.AllTime})
-	page.kinds, page.roles = slices.Sorted(maps.Keys(everything.Kinds)), slices.Sorted(maps.Keys(everything.Roles))
+	page.choices, err = s.reader.Choices(v.Context())
 	return page, err
 }
 

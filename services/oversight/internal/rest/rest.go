@@ -58,11 +58,11 @@ func Register(h *host.Host, reader *figures.Reader) {
 }
 
 func (d door) report(call *api.Call, _ *api.None) (*wire.Report, error) {
-	slice, err := d.Slice(call.Ctx, call.URL.Query())
+	q, err := d.Query(call.Ctx, call.URL.Query())
 	if err != nil {
 		return nil, err
 	}
-	return d.Report(call.Ctx, slice)
+	return d.Report(call.Ctx, q.Slice)
 }
 
 func (d door) decisions(call *api.Call, _ *api.None) (*wire.DecisionRecords, error) {

@@ -12,13 +12,13 @@ import (
 func TestEveryPageSuitsPhonesAndDesktopsAndPassesAxe(t *testing.T) {
 	s := open(t, "", "")
 	s.simulate()
-	s.reject("ana", s.consider("ana", s.refund()))
+	s.reject("ana", s.consider(s.refund()))
 	for range 300 {
-		s.Approve("ana", s.consider("ana", s.refund()))
+		s.Approve("ana", s.consider(s.refund()))
 	}
-	s.edit("ana", s.consider("ana", s.refund()), 15)
+	s.edit("ana", s.consider(s.refund()), 15)
 	for range 100 {
-		s.Approve("ana", s.consider("ana", s.refund()))
+		s.Approve("ana", s.consider(s.refund()))
 	}
 
 	tab := webtest.NewTab(t).SignIn(s.URL, apptest.Key(apptest.Admin))

@@ -106,7 +106,7 @@ func TestABlindApproverAndABurstFireAlertsInPrometheusAndACarefulApproverDoesNot
 	s := open(t, "", "oversight: {names: true}")
 	p := startPrometheus(t, s)
 	for range 60 {
-		s.Approve("ana", s.consider("ana", s.refund()))
+		s.Approve("ana", s.consider(s.refund()))
 	}
 	for range 25 {
 		blind := s.refund()
@@ -189,7 +189,7 @@ channels: {webhooks: [{id: hook, url: TARGET_URL/hook, secret: whsec_AAECAwQFBgc
 		}
 	})
 	apptest.Eventually(t, "every query has an answer", func() bool {
-		s.Approve("ana", s.consider("ana", s.refund())) // a quantile over time needs times that go on coming
+		s.Approve("ana", s.consider(s.refund())) // a quantile over time needs times that go on coming
 		maps.DeleteFunc(unanswered, func(query string, _ bool) bool { return len(p.query(query)) > 0 })
 		time.Sleep(200 * time.Millisecond) // Prometheus gives no signal, and scrapes only once a second
 		return len(unanswered) == 0

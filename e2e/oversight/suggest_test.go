@@ -7,10 +7,10 @@ import (
 	"github.com/paraph/paraph/pkg/wire"
 )
 
-// consider opens a proposal, and takes its time.
-func (s *shop) consider(person string, p *wire.Proposal) *wire.Proposal {
+// consider has Ana open a proposal and take her time.
+func (s *shop) consider(p *wire.Proposal) *wire.Proposal {
 	s.t.Helper()
-	s.Packet(person, p.ID)
+	s.Packet("ana", p.ID)
 	s.Advance(30 * time.Second)
 	return p
 }
@@ -18,12 +18,12 @@ func (s *shop) consider(person string, p *wire.Proposal) *wire.Proposal {
 func TestAKindIsSuggestedOnlyOnALongRecordThatNobodyFlaggedHadAHandIn(t *testing.T) {
 	t.Parallel()
 	s := open(t, "rules: [{when: args.order == 3, approver: SUPPORT, because: WATCHED}]", "")
-	s.reject("ana", s.consider("ana", s.refund()))
+	s.reject("ana", s.consider(s.refund()))
 	for i := range 299 {
 		if i == 200 && len(s.report("").Suggestions) > 0 {
 			t.Error("suggested after one override in 201 decisions")
 		}
-		s.Approve("ana", s.consider("ana", s.refund()))
+		s.Approve("ana", s.consider(s.refund()))
 	}
 	suggestions := s.report("").Suggestions
 	if len(suggestions) != 1 || len(suggestions[0].Cautions) != 3 {

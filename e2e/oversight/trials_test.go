@@ -41,9 +41,9 @@ func (s *shop) pending(e *lifecycle.Event) *wire.Proposal {
 
 func trialOf(e *lifecycle.Event) lifecycle.Trial { return e.Data.(*lifecycle.Planted).Trial }
 
-func (s *shop) run(person string) *wire.Proposal {
+func (s *shop) run() *wire.Proposal {
 	s.t.Helper()
-	return s.Await(s.Approve(person, s.refund()).ID, lifecycle.StatusExecuted)
+	return s.Await(s.Approve("ana", s.refund()).ID, lifecycle.StatusExecuted)
 }
 
 func TestASecondReviewGoesToAnotherPersonWhoDoesNotSeeTheFirstVerdict(t *testing.T) {
@@ -51,7 +51,7 @@ func TestASecondReviewGoesToAnotherPersonWhoDoesNotSeeTheFirstVerdict(t *testing
 	settings := setup("", "")
 	settings.Policy += "defaults: {second_review: 100%}\n"
 	s := &shop{Server: apptest.Start(t, settings), t: t}
-	originals := []*wire.Proposal{s.run("ana"), s.reject("ana", s.refund()), s.Await(s.Propose("assign", `{"order":1}`).ID, lifecycle.StatusExecuted)}
+	originals := []*wire.Proposal{s.run(), s.reject("ana", s.refund()), s.Await(s.Propose("assign", `{"order":1}`).ID, lifecycle.StatusExecuted)}
 	planted := s.trials(3)
 
 	if _, err := s.Decide("ana", wire.Approve, s.pending(planted[0]), wire.Answer{}); !errors.Is(err, problem.Forbidden) {
@@ -107,11 +107,11 @@ func TestTheSampleCanBeDrawnAgainFromTheLogAndARestartNeitherDropsNorRepeats(t *
 func TestADrillLooksRealNeverRunsAndIsExplainedAtOnce(t *testing.T) {
 	t.Parallel()
 	s := open(t, drills, "")
-	s.run("ana")
+	s.run()
 	s.Advance(48 * time.Hour)
 	s.SetPolicy(setup(drills+"drill_rate: 100%", "").Policy)
 	for range 3 {
-		s.run("ana")
+		s.run()
 	}
 	planted := s.trials(3)
 	if first := planted[0]; first.Time.Before(time.Now().Add(47 * time.Hour)) {
@@ -142,8 +142,8 @@ func TestADrillLooksRealNeverRunsAndIsExplainedAtOnce(t *testing.T) {
 
 	// A drill is outside joins and the memory of rejections.
 	args := string(planted[1].Data.(*lifecycle.Planted).Actions[0].Args)
-	if real := s.Propose("refund", args); real.Status != lifecycle.StatusPending || real.ID == planted[1].Proposal {
-		t.Errorf("the action of a rejected drill, proposed for real, is %+v", real)
+	if p := s.Propose("refund", args); p.Status != lifecycle.StatusPending || p.ID == planted[1].Proposal {
+		t.Errorf("the action of a rejected drill, proposed for real, is %+v", p)
 	}
 }
 
@@ -152,7 +152,7 @@ func TestTrialsThatNobodyJudgesStayFewAreNoBacklogAndAreWithdrawn(t *testing.T) 
 	s := open(t, drills+"drill_rate: 100%\nsecond_review: 100%", "")
 	const decisions, mostDrills = 8, 3
 	for range decisions {
-		s.run("ana")
+		s.run()
 	}
 	planted := s.trials(decisions + mostDrills)
 	if report := s.report(""); len(planted) != decisions+mostDrills || report.Kinds[0].Waiting != 0 {
@@ -161,5 +161,21 @@ func TestTrialsThatNobodyJudgesStayFewAreNoBacklogAndAreWithdrawn(t *testing.T) 
 	s.Advance(8 * 24 * time.Hour)
 	for _, e := range planted {
 		s.Await(e.Proposal, lifecycle.StatusWithdrawn)
+	}
+}
+
+func TestAMadeUpDecisionStallsNeitherTheTrialsNorTheReport(t *testing.T) {
+	t.Parallel()
+	s := open(t, "second_review: 100%", "")
+	s.Forged = true
+	s.Must(s.Bus.Emit(t.Context(), lifecycle.ByInbox, lifecycle.NewID(time.Now()), &lifecycle.Rejected{
+		Decision: lifecycle.Decision{Verdict: lifecycle.VerdictRejected, Kind: "refund", By: lifecycle.Person{ID: "ana"}},
+	}))
+	rejected := s.reject("ana", s.refund())
+	if of := trialOf(s.trials(1)[0]).Of; of != rejected.ID {
+		t.Errorf("the second review is of %s", of)
+	}
+	if latest := s.report("").Overrides[0]; latest.Proposal != rejected.ID {
+		t.Errorf("the latest override is %+v", latest)
 	}
 }

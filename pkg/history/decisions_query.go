@@ -55,25 +55,28 @@ func (s Slice) tallies() *clauses {
 
 // Cells calls each for every tally in the slice, in order of day. The cell is valid during the call.
 func (x *Index) Cells(ctx context.Context, s Slice, each func(*Cell)) error {
-	var (
-		cell   Cell
-		stored sql.RawBytes
-	)
-	read := func(scan func(...any) error) (none struct{}, err error) {
-		cell.Tally = Tally{Counts: cell.Counts[:0]}
-		if err := scan(&cell.Day, &cell.Kind, &cell.Role, &cell.Person, &stored); err != nil {
-			return none, err
-		}
-		if err := json.Unmarshal(stored, &cell.Tally); err != nil {
-			return none, errors.Join(errBadRow, err)
-		}
-		each(&cell)
-		return none, nil
-	}
 	return x.Read(ctx, func(db *sql.DB) error {
 		where := s.tallies()
-		_, err := collect(ctx, db, read, `SELECT day, kind, role, person, tally FROM tallies`+where.String()+` ORDER BY day`, where.args...)
-		return err
+		rows, err := db.QueryContext(ctx, `SELECT day, kind, role, person, tally FROM tallies`+where.String()+` ORDER BY day`, where.args...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		var (
+			cell   Cell
+			stored sql.RawBytes
+		)
+		for rows.Next() {
+			cell.Tally = Tally{Counts: cell.Counts[:0]}
+			if err := rows.Scan(&cell.Day, &cell.Kind, &cell.Role, &cell.Person, &stored); err != nil {
+				return err
+			}
+			if err := json.Unmarshal(stored, &cell.Tally); err != nil {
+				return errors.Join(errBadRow, err)
+			}
+			each(&cell)
+		}
+		return rows.Err()
 	})
 }
 

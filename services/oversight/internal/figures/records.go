@@ -2,7 +2,7 @@ package figures
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"iter"
 	"slices"
 	"strconv"
@@ -94,13 +94,13 @@ func (r *Reader) Decision(ctx context.Context, entry string) (*wire.Override, er
 
 func (r *Reader) inFull(ctx context.Context, d history.Decision) (*wire.Override, error) {
 	events, err := r.Index.Events(ctx, d.Proposal)
-	if err != nil {
+	if err != nil && !errors.Is(err, problem.NotFound) {
 		return nil, err
 	}
 	events = slices.DeleteFunc(events, func(e *lifecycle.Event) bool { return e.Seq > d.Seq })
 	p := lifecycle.Replay(events)
-	if p == nil {
-		return nil, fmt.Errorf("the index lacks the start of proposal %s", d.Proposal)
+	if p == nil { // a made-up event must not take the whole report with it
+		return &wire.Override{DecisionRecord: r.record(d), Title: "A decision on a proposal that the log does not have"}, nil
 	}
 	o := &wire.Override{DecisionRecord: r.record(d), Title: p.Route.Title, Agent: p.Requester.Agent, Mode: p.Route.Mode, Facts: p.Route.Facts}
 	for _, e := range events {

@@ -74,7 +74,7 @@ func (r *Reader) Verdicts(ctx context.Context) (map[Pair]detect.Verdict, error) 
 func acrossKinds(desks []*desk) map[Pair]*detect.Window {
 	byPerson := map[string][]history.Decision{}
 	for _, d := range desks {
-		all := append(byPerson[d.Person], d.recent...)
+		all := slices.Concat(byPerson[d.Person], d.recent)
 		slices.SortFunc(all, func(a, b history.Decision) int { return cmp.Compare(b.Seq, a.Seq) })
 		byPerson[d.Person] = all[:min(len(all), detect.Recent)]
 	}

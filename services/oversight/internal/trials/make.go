@@ -8,6 +8,7 @@ import (
 
 	"github.com/paraph/paraph/pkg/history"
 	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/problem"
 	"github.com/paraph/paraph/pkg/rules"
 )
 
@@ -18,6 +19,7 @@ type past struct {
 	people  []string
 }
 
+// recall fails with problem.NotFound for a made-up event, whose proposal was never made.
 func (p *planter) recall(ctx context.Context, id lifecycle.ID, until uint64) (*past, error) {
 	events, err := p.History.Events(ctx, id)
 	if err != nil {
@@ -25,6 +27,9 @@ func (p *planter) recall(ctx context.Context, id lifecycle.ID, until uint64) (*p
 	}
 	events = slices.DeleteFunc(events, func(e *lifecycle.Event) bool { return e.Seq > until })
 	was := &past{Proposal: lifecycle.Replay(events)}
+	if was.Proposal == nil {
+		return nil, problem.NotFound
+	}
 	for _, e := range events {
 		if version, ok := e.Version(); ok {
 			was.version = *version

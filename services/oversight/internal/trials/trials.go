@@ -14,6 +14,7 @@ import (
 	"github.com/paraph/paraph/pkg/bus"
 	"github.com/paraph/paraph/pkg/host"
 	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/problem"
 	"github.com/paraph/paraph/pkg/rules"
 )
 
@@ -30,9 +31,9 @@ var mostOpen = map[lifecycle.TrialKind]int{lifecycle.SecondReview: 100, lifecycl
 // restarts and replicas plant each trial once.
 var planted = lifecycle.Note[uint64]{By: lifecycle.ByOversight, Topic: "trial_planted"}
 
-// Draw returns a number from 0 up to 1 for an event, which is sampled if that is below the rate. Anyone can repeat the
+// draw returns a number from 0 up to 1 for an event, which is sampled if that is below the rate. Anyone can repeat the
 // draw from the log, and nobody can know it before deciding, since it depends on the microsecond.
-func Draw(trial lifecycle.TrialKind, e *lifecycle.Event) float64 {
+func draw(trial lifecycle.TrialKind, e *lifecycle.Event) float64 {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", trial, e.Proposal, e.Time.UnixMicro()))
 	return float64(binary.BigEndian.Uint32(sum[:])) / (1 << 32)
 }
@@ -172,10 +173,13 @@ type maker func(context.Context, *lifecycle.Event, *rules.Kind) (*lifecycle.Plan
 
 func (p *planter) sample(ctx context.Context, e *lifecycle.Event, kind *rules.Kind, trial lifecycle.TrialKind, build maker) error {
 	q := queue{trial, kind.Name}
-	if share := rate(kind, trial); share == 0 || Draw(trial, e) >= share || !p.hasRoom(q) {
+	if share := rate(kind, trial); share == 0 || draw(trial, e) >= share || !p.hasRoom(q) {
 		return nil
 	}
 	made, err := build(ctx, e, kind)
+	if errors.Is(err, problem.NotFound) {
+		return nil
+	}
 	if made == nil || err != nil {
 		return err
 	}

@@ -111,3 +111,16 @@ func TestADrillLooksLikeAnyProposalAndOnlyItsJudgeLearnsHowItWent(t *testing.T) 
 		t.Errorf("got %+v, %v, with calls %v", receipt, err, s.Target.Calls())
 	}
 }
+
+func TestALateAnswerThatContradictsAPersonIsReported(t *testing.T) {
+	t.Parallel()
+	o := newOutside(t)
+	s := start(t, o.config())
+	p := s.Await(s.Propose("flaky", `{}`).ID, lifecycle.StatusUnknown)
+	message := o.slack.post("CSUPPORT", p.ID)
+	s.decide("sam", wire.Settle, p, wire.Answer{Outcome: wire.Failed, Comment: "It is not there."})
+	s.Must(s.Bus.Emit(t.Context(), lifecycle.ByExecutor, p.ID, &lifecycle.Late{Result: lifecycle.Result{Done: true}}))
+	o.mail.to("sam", "A late answer contradicts")
+	o.slack.update(message, "A late answer contradicts")
+	wantIn(t, o.hook.of(p.ID, wire.OnReported).raw, `"contradicted":true`)
+}

@@ -18,7 +18,7 @@ const (
 	OnReminded  Occasion = "reminded"
 	OnEscalated Occasion = "escalated"
 	OnForwarded Occasion = "forwarded"
-	// OnReported: it ran alone, or it failed.
+	// OnReported: it ran alone, it failed, or a late answer contradicts how it was settled.
 	OnReported Occasion = "reported"
 	OnUnknown  Occasion = "unknown"
 	// OnDecided: people have approved, accepted, rejected or returned it.
@@ -57,6 +57,8 @@ type Brief struct {
 	// Assignees are the people who can act on it.
 	Assignees []Assignee `json:"assignees,omitempty"`
 	Holder    string     `json:"holder,omitempty"`
+	// Contradicted is set if a late answer from the target disagrees with how a person settled the outcome.
+	Contradicted bool `json:"contradicted,omitzero"`
 	// DecidedBy gave the latest decision. It is left out of a trial.
 	DecidedBy *lifecycle.Person `json:"decided_by,omitempty"`
 

@@ -35,7 +35,7 @@ type line struct {
 	brief *wire.Brief
 }
 
-func (l line) call() string { return news.Call(l.occasion, l.proposal.Status) }
+func (l line) call() string { return news.Call(l.occasion, l.proposal) }
 
 func (l line) compare(other line) int {
 	return cmp.Or(slices.Index(urgency, l.occasion)-slices.Index(urgency, other.occasion), cmp.Compare(l.call(), other.call()),

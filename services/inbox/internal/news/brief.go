@@ -24,6 +24,7 @@ func (r Room) Brief(ctx context.Context, p *lifecycle.Proposal) (*wire.Brief, er
 	}
 	b := &wire.Brief{
 		Proposal: *wire.Summary(p, r.Config.PublicURL), Environment: r.Config.Environment, Task: desk.Wait(p), Holder: p.Holder(r.Bus.Now()),
+		Contradicted: p.Execution.Contradicted,
 	}
 	if p.Trial != nil {
 		// How a person did in a trial is for them and the overseers. It only ever ends.

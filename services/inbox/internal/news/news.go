@@ -79,7 +79,7 @@ func occasionOf(e *lifecycle.Event) wire.Occasion {
 		}
 		return wire.OnEnded
 	case *lifecycle.Voted, *lifecycle.Edited, *lifecycle.Claimed, *lifecycle.Released, *lifecycle.Recalled, *lifecycle.Revised,
-		*lifecycle.Revoked, *lifecycle.Refused, *lifecycle.Acknowledged, *lifecycle.Progressed:
+		*lifecycle.Revoked, *lifecycle.Refused, *lifecycle.Acknowledged, *lifecycle.Progressed, *lifecycle.Late:
 		return wire.OnUpdated
 	}
 	return ""
@@ -105,6 +105,10 @@ func (r Room) refine(ctx context.Context, occasion wire.Occasion, e *lifecycle.E
 		}
 	case *lifecycle.Failed:
 		if mode != lifecycle.Allow {
+			return wire.OnReported, nil
+		}
+	case *lifecycle.Late:
+		if p.Execution.Contradicted {
 			return wire.OnReported, nil
 		}
 	case *lifecycle.Undone, *lifecycle.Acknowledged, *lifecycle.Settled:

@@ -7,8 +7,11 @@ import (
 	"github.com/paraph/paraph/pkg/wire"
 )
 
-// Call says in a few words why a person should look at a proposal that has this status.
-func Call(occasion wire.Occasion, status lifecycle.Status) string {
+// Contradicted is said when a target answers after a person has settled its outcome the other way.
+const Contradicted = "A late answer contradicts how this was settled"
+
+// Call says in a few words why a person should look at a proposal.
+func Call(occasion wire.Occasion, p *lifecycle.Proposal) string {
 	switch {
 	case occasion == wire.OnReminded:
 		return "Still waiting for a decision"
@@ -20,9 +23,11 @@ func Call(occasion wire.Occasion, status lifecycle.Status) string {
 		return "Outcome unknown"
 	case occasion != wire.OnReported:
 		return "Waiting for a decision"
-	case status == lifecycle.StatusExecuted:
+	case p.Execution.Contradicted:
+		return Contradicted
+	case p.Status == lifecycle.StatusExecuted:
 		return "Done automatically"
-	case status == lifecycle.StatusPartial:
+	case p.Status == lifecycle.StatusPartial:
 		return "Stopped midway"
 	}
 	return "Failed"

@@ -110,6 +110,8 @@ func (a *app) standing(b *wire.Brief) string {
 		return "This was a " + trialName(b.Trial) + ". Nothing ran."
 	case b.Status == lifecycle.StatusPending:
 		return a.waiting(b)
+	case b.Contradicted:
+		return news.Contradicted + ". Check the target."
 	case b.Mode == lifecycle.ActAndReport && b.Status == lifecycle.StatusExecuted:
 		return "Done automatically. Acknowledge or undo it in Paraph."
 	case b.Decision == nil || b.DecidedBy == nil || !decidedBy(b.Decision.Verdict, b.Status):

@@ -131,7 +131,7 @@ func (r *round) tell(to string, call outbox.Letter) error {
 	if err := r.turn(r.pace.post(r.parcel.Leading, to)); err != nil {
 		return err
 	}
-	words := news.Call(call.Occasion, r.p.Status)
+	words := news.Call(call.Occasion, r.p)
 	if call.Occasion == wire.OnForwarded && r.personOf[to] == "" {
 		words = "Forwarded to " + r.name(r.brief.Holder)
 	}

@@ -1,0 +1,92 @@
+package cli_test
+
+import (
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/paraph/paraph/internal/cli"
+	"github.com/paraph/paraph/pkg/app/apptest"
+	"github.com/paraph/paraph/pkg/lifecycle"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"paraph": func() { os.Exit(cli.Main()) }})
+}
+
+// TestScripts runs each file of testdata against a server of its own. A script has these further commands:
+//
+//	as CALLER            use this caller's key
+//	keep NAME REGEXP     set a variable to the first group that matches the last standard output
+//	await ID STATUS      wait until a proposal has the status
+//	calls                print what has reached the target
+//	status N ARGS...     run paraph, which must exit with N
+func TestScripts(t *testing.T) {
+	policy, err := os.ReadFile("testdata/policy.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	setup := apptest.Setup{
+		Policy: string(policy), People: map[string]string{"sam": "SUPPORT", "sue": "SUPPORT", "lea": "LEAD"},
+		Target: func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/hang-up" {
+				panic(http.ErrAbortHandler)
+			}
+			w.Write([]byte(`{"note":"done\u001b[2J"}`))
+		},
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata", RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			s := apptest.Start(env.T().(testing.TB), setup)
+			env.Values[serverKey{}] = s
+			env.Vars = append(env.Vars, "PARAPH_URL="+s.URL, "CONFIG="+s.ConfigFile(), "TZ=UTC", "TOMORROW="+time.Now().AddDate(0, 0, 1).Format(time.DateOnly))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"as":     func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv("PARAPH_KEY", apptest.Key(args[0])) },
+			"keep":   keep,
+			"await":  await,
+			"calls":  calls,
+			"status": status,
+		},
+	})
+}
+
+type serverKey struct{}
+
+func server(ts *testscript.TestScript) *apptest.Server {
+	return ts.Value(serverKey{}).(*apptest.Server)
+}
+
+func keep(ts *testscript.TestScript, _ bool, args []string) {
+	found := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if found == nil {
+		ts.Fatalf("standard output does not match %s", args[1])
+	}
+	ts.Setenv(args[0], found[1])
+}
+
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	server(ts).Await(lifecycle.ID(args[0]), lifecycle.Status(args[1]))
+}
+
+func calls(ts *testscript.TestScript, _ bool, _ []string) {
+	var lines strings.Builder
+	for _, call := range server(ts).Target.Calls() {
+		lines.WriteString(call.Path + " " + call.Body + "\n")
+	}
+	_, err := ts.Stdout().Write([]byte(lines.String()))
+	ts.Check(err)
+}
+
+func status(ts *testscript.TestScript, _ bool, args []string) {
+	if err := ts.Exec("paraph", args[1:]...); err == nil || err.Error() != "exit status "+args[0] {
+		ts.Fatalf("got %v, want exit status %s", err, args[0])
+	}
+}

@@ -142,6 +142,9 @@ func (c *Config) TargetInfo() map[string]target.Info {
 }
 
 func checkBasics(c *Config) error {
+	if len(c.Place.Keys()) == 0 {
+		return c.Place.Errorf("the file is empty; `paraph init` writes one that works")
+	}
 	for _, field := range [][2]string{{"listen", c.Listen}, {"metrics_listen", c.MetricsListen}} {
 		if _, _, err := net.SplitHostPort(field[1]); err != nil {
 			return c.Place.At(field[0]).Errorf("%s must be a host and a port, such as 127.0.0.1:8480", field[0])

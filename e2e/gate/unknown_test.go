@@ -43,7 +43,7 @@ func TestACallThatMayHaveBeenSentWaitsForAPerson(t *testing.T) {
 			}
 			g.refused(problem.ReasonRequired)(g.Decide("clerk", wire.Settle, p, wire.Answer{Outcome: wire.Done}))
 			settled, err := g.Decide("clerk", wire.Settle, p, wire.Answer{Outcome: wire.Done, Comment: "the bank shows it"})
-			if err != nil || settled.Status != lc.StatusExecuted || settled.Results[0].SettledBy != "clerk" {
+			if err != nil || settled.Status != lc.StatusExecuted || g.Bus.Get(p.ID).Execution.Results[0].SettledBy != "clerk" {
 				t.Errorf("settled: %+v, %v", settled, err)
 			}
 			g.called("/pay/warm", "/pay/1")

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ func (d deciding) answer() wire.Answer {
 func (d deciding) decline(c *console, command wire.Command) (*wire.Proposal, error) {
 	answer := d.answer()
 	if d.Digest == "" {
-		packet, err := d.packet(c, false)
+		packet, err := d.packet(c, "open=false")
 		if err != nil {
 			return nil, err
 		}
@@ -65,15 +66,15 @@ func (u *undoCmd) Run(c *console) error {
 
 type approveCmd struct {
 	deciding
-	Args    string   `xor:"edit" help:"Edit first: all the arguments, as a JSON object." placeholder:"JSON"`
-	Actions string   `xor:"edit" help:"Edit a bundle first: all its actions, as a JSON list." placeholder:"JSON"`
+	Args    *string  `xor:"edit" help:"Edit first: all the arguments, as a JSON object." placeholder:"JSON"`
+	Actions *string  `xor:"edit" help:"Edit a bundle first: all its actions, as a JSON list." placeholder:"JSON"`
 	Confirm []string `sep:"none" help:"What policy has you retype, in order." placeholder:"VALUE"`
 }
 
 func (a *approveCmd) Run(c *console) error {
 	answer := a.answer()
 	answer.Confirm = a.Confirm
-	if err := errors.Join(wire.Decode([]byte(a.Args), &answer.Args), wire.Decode([]byte(a.Actions), &answer.Actions)); err != nil {
+	if err := errors.Join(decodeEdit("--args", a.Args, &answer.Args), decodeEdit("--actions", a.Actions, &answer.Actions)); err != nil {
 		return err
 	}
 	if a.Digest == "" {
@@ -81,18 +82,34 @@ func (a *approveCmd) Run(c *console) error {
 			return err
 		}
 	}
-	return a.run(c, wire.Approve, answer)
+	p, err := a.give(c, wire.Approve, answer)
+	if err == nil && p.Status == lifecycle.StatusDenied {
+		return errors.New("policy denied the edited action")
+	}
+	return err
+}
+
+// decodeEdit refuses an edit that says nothing, such as an unset shell variable, since the original would be approved.
+func decodeEdit(flag string, text *string, into any) error {
+	if text == nil {
+		return nil
+	}
+	if trimmed := strings.TrimSpace(*text); trimmed == "" || trimmed == "null" {
+		return fmt.Errorf("%s is empty, so nothing was approved", flag)
+	}
+	return wire.Decode([]byte(*text), into)
 }
 
 // ask shows the packet and completes the answer with what the person saw and typed.
 func (a *approveCmd) ask(c *console, answer *wire.Answer) error {
-	packet, err := a.packet(c, false)
+	packet, err := a.packet(c, "")
 	if err != nil {
 		return err
 	}
 	answer.Digest, answer.Revision = packet.Digest, packet.Revision
 	if !slices.Contains(packet.Can, wire.Approve) && !edits(answer) {
-		return nil // the server says why, and records the attempt
+		// The server records the attempt and says why. Without a digest it cannot succeed unseen.
+		return a.call(c, http.MethodPost, a.path()+"/approve", wire.Answer{}, nil)
 	}
 	printPacket(c.err, packet)
 	if err := printEdit(c, packet, answer); err != nil {

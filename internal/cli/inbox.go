@@ -68,9 +68,9 @@ type onProposal struct {
 
 func (o onProposal) path() string { return "/v1/inbox/" + url.PathEscape(string(o.ID)) }
 
-func (o onProposal) packet(c *console, advice bool) (*wire.Packet, error) {
+func (o onProposal) packet(c *console, query string) (*wire.Packet, error) {
 	packet := &wire.Packet{}
-	return packet, o.call(c, http.MethodGet, o.path()+"?advice="+strconv.FormatBool(advice), nil, packet)
+	return packet, o.call(c, http.MethodGet, o.path()+"?"+query, nil, packet)
 }
 
 // give sends a command and prints the proposal.
@@ -93,7 +93,7 @@ type showCmd struct {
 }
 
 func (s *showCmd) Run(c *console) error {
-	packet, err := s.packet(c, s.Advice)
+	packet, err := s.packet(c, "advice="+strconv.FormatBool(s.Advice))
 	if err != nil {
 		return err
 	}

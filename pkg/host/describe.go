@@ -27,12 +27,14 @@ func (h *Host) Describe(ctx context.Context, p *lifecycle.Proposal) (*wire.Propo
 	if err != nil || len(results) == 0 {
 		return described, err
 	}
-	described.Results = results
+	described.Results = slices.Clone(results)
+	for i := range described.Results {
+		described.Results[i].SettledBy = "" // an agent never learns who; people read it in the timeline
+	}
 	if p.Status != lifecycle.StatusExecuted && p.Status != lifecycle.StatusUndone {
 		return described, nil
 	}
 	// Result takes the bodies over, so that a large one is sent once.
-	described.Results = slices.Clone(results)
 	bodies := make([]jsontext.Value, len(results))
 	for i, result := range results {
 		if bodies[i], described.Results[i].Body = result.Body, nil; result.Body == nil {
@@ -40,7 +42,6 @@ func (h *Host) Describe(ctx context.Context, p *lifecycle.Proposal) (*wire.Propo
 		}
 	}
 	if described.Result = bodies[0]; len(bodies) > 1 {
-		described.Results = results
 		described.Result, err = json.Marshal(bodies)
 	}
 	return described, err
@@ -74,5 +75,5 @@ func (h *Host) Change(ctx context.Context, service lifecycle.Service, id lifecyc
 	if p, err = h.History.Proposal(ctx, id); err != nil {
 		return nil, err
 	}
-	return nil, p.TooLate()
+	return nil, p.TooLate(service)
 }

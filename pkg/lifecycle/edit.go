@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/paraph/paraph/pkg/action"
+	"github.com/paraph/paraph/pkg/problem"
 )
 
 // Edited is a person's change to the arguments. It approves nothing.
@@ -44,6 +45,9 @@ func (tx *Tx) Edit(id ID, r *Reviewer, a Answer, original *Content, next Version
 	if p.Trial != nil {
 		d.Edited = true
 		return tx.judge(p, d), nil
+	}
+	if same := tx.rejectionsUnder(mattersOf(p, nil, next.Actions).Same[:1]); len(same) > 0 {
+		return nil, problem.New(problem.Invalid, "A person rejected exactly this in proposal %s, so nothing was changed.", same[len(same)-1].Proposal)
 	}
 	changes := brief(action.Diff(original.Actions, next.Actions))
 	return tx.Emit(id, &Edited{Version: next, By: r.Person, For: d.For, Channel: r.Channel, Changes: changes}), nil

@@ -91,7 +91,7 @@ func (tx *Tx) Refuse(seen *Proposal, why Notice) (*Proposal, error) {
 	case p.Status == StatusExecuting && p.Execution.Call == nil:
 		return tx.Emit(p.ID, &Failed{Result: Result{Action: p.Next(), Detail: "Not started. " + why.Detail}}), nil
 	}
-	return nil, p.TooLate()
+	return nil, p.TooLate(tx.Service)
 }
 
 // Deferred says that a call changed nothing and will be tried again.

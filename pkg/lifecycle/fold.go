@@ -93,6 +93,7 @@ func (s *State) track(before, after *Proposal, e *Event) {
 	if after.Undoes != nil && (before == nil || before.Status.Open()) {
 		s.amend(after.Undoes.Of, func(p *Proposal) {
 			p.Undo, p.Undoing = after.ID, after.Status.Open() || after.Status == StatusExecuted
+			p.PartlyUndone = after.Status == StatusPartial
 		})
 	}
 	if after.Status == StatusExecuted && before.Status != StatusExecuted && after.Replay > 0 && after.Route.Mode != Allow {

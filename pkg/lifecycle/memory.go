@@ -72,7 +72,7 @@ func remembered(rejections []Rejection, now time.Time) []Rejection {
 
 // Matters are the keys under which a proposal's rejection is remembered.
 type Matters struct {
-	// Same are met only by the same actions, whoever asks. Alike are met by any action on the same subject.
+	// Same are met only by the same actions, whoever asks, and by the agent's own last version. Alike are met by any action on the same subject.
 	Same  []Key `json:"same,omitempty"`
 	Alike []Key `json:"alike,omitempty"`
 }

@@ -105,6 +105,8 @@ type Proposal struct {
 	Undoes  *Undoing `json:"undoes,omitempty"`
 	Undo    ID       `json:"undo,omitempty"`
 	Undoing bool     `json:"undoing,omitzero"`
+	// PartlyUndone is set if that undo stopped midway. Another would repeat what it did.
+	PartlyUndone bool `json:"partly_undone,omitzero"`
 	// Trial is set on a drill or a second review.
 	Trial *Trial `json:"trial,omitempty"`
 	// Replay is how long after execution a repeat gets this proposal again.
@@ -214,7 +216,7 @@ func (p *Proposal) Operation(position int) string {
 
 // Undoable reports whether an undo may be asked for now.
 func (p *Proposal) Undoable(now time.Time) bool {
-	return p.Status == StatusExecuted && p.Undoes == nil && !p.Undoing &&
+	return p.Status == StatusExecuted && p.Undoes == nil && !p.Undoing && !p.PartlyUndone &&
 		now.Before(p.Route.Terms.Undo.After(p.Execution.Ended))
 }
 

@@ -32,6 +32,9 @@ func (d *Routed) leadsTo() Status {
 
 func (d *Routed) apply(p *Proposal, e *Event) {
 	sameWait := !p.Review.Since.IsZero() && p.Route.Terms.Deadline == d.Terms.Deadline && slices.Equal(p.Route.Seats, d.Seats)
+	if sameWait && p.Route.Terms.Remind != d.Terms.Remind {
+		p.Review.RemindAt = d.Terms.Remind.After(e.Time)
+	}
 	if d.Revision != p.Revision {
 		p.Review.Views = nil
 	}
@@ -71,7 +74,7 @@ func (tx *Tx) Route(seen *Proposal, content *Content, decide func(asked bool) Ro
 		return nil, err
 	}
 	if p.Status != StatusProposed {
-		return nil, p.TooLate()
+		return nil, p.TooLate(tx.Service)
 	}
 	routed := &Routed{Route: decide(p.NeedsPerson()), Revision: p.Revision, Again: p.RoutedAt != 0}
 	if routed.Mode != Deny && p.Undoes == nil {
@@ -84,7 +87,7 @@ func (tx *Tx) Route(seen *Proposal, content *Content, decide func(asked bool) Ro
 	if p.Undoes != nil && len(routed.Seats) == 0 {
 		routed.Seats = []Role{p.Undoes.Decision.Role}
 	}
-	if p.RoutedAt == p.Revision && !sameToApprover(p.Route, &routed.Route) {
+	if p.RoutedAt == p.Revision && (p.warned() || !sameToApprover(p.Route, &routed.Route)) {
 		routed.Revision++
 	}
 	if routed.Mode.Automatic() {
@@ -117,6 +120,11 @@ func (tx *Tx) recallRejections(p *Proposal, content *Content, routed *Routed, de
 		routed.Earlier = alike
 		routed.Because = with(routed.Because, Reason{Code: "REJECTED_BEFORE", Text: "A person recently rejected a proposal on this subject."})
 	}
+}
+
+// warned reports whether the proposal has a notice that a retried yes, or one from a stale page, must not pass over.
+func (p *Proposal) warned() bool {
+	return p.Notice != nil && (p.Notice.Code == ApprovalRevoked || p.Notice.Code == MayAlreadyHaveRun)
 }
 
 // sameToApprover reports whether a decision made under one route would mean the same under the other.

@@ -98,6 +98,8 @@ func (p *Proposal) WhyNoUndo(now time.Time) error {
 		return problem.New(problem.Conflict, "Proposal %s is %s. Only what was executed can be undone.", p.ID, p.Status)
 	case p.Undoing:
 		return problem.New(problem.Conflict, "Proposal %s is already being undone, by proposal %s.", p.ID, p.Undo)
+	case p.PartlyUndone:
+		return problem.New(problem.Conflict, "The undo of proposal %s, proposal %s, stopped midway. Finish it in the target.", p.ID, p.Undo)
 	case p.Undoes != nil || p.Route.Terms.Undo == 0:
 		return problem.New(problem.Conflict, "The policy declares no undo for proposal %s.", p.ID)
 	}

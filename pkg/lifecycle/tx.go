@@ -81,15 +81,15 @@ func (tx *Tx) in(id ID, statuses ...Status) (*Proposal, error) {
 			return p, nil
 		}
 	}
-	return nil, p.TooLate()
+	return nil, p.TooLate(tx.Service)
 }
 
-// TooLate tells the loser of a race what became of the proposal, and who decided.
-func (p *Proposal) TooLate() error {
+// TooLate tells the loser of a race what became of the proposal. People also learn who decided.
+func (p *Proposal) TooLate(to Service) error {
 	if p.Status == StatusProposed {
 		return problem.New(problem.Stale, "Policy is still routing proposal %s. Look at it again in a moment.", p.ID)
 	}
-	if d := p.Review.Last; d != nil && d.Revision == p.Revision && p.Status != StatusPending {
+	if d := p.Review.Last; to == ByInbox && d != nil && d.Revision == p.Revision && p.Status != StatusPending {
 		return problem.New(problem.AlreadyDecided, "Proposal %s was %s by %s, and is %s. Nothing was changed.",
 			p.ID, d.Verdict, d.By.Label(), p.Status)
 	}

@@ -1,6 +1,8 @@
 package desk
 
 import (
+	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +19,7 @@ const other = "OTHER"
 func (t *task) quoted() (lifecycle.Answer, error) {
 	a := lifecycle.Answer{Digest: t.answer.Digest, Revision: t.answer.Revision, Comment: t.answer.Comment}
 	if t.p.Status != lifecycle.StatusPending {
-		return a, t.p.TooLate()
+		return a, t.p.TooLate(lifecycle.ByInbox)
 	}
 	if _, err := t.p.Standing(t.r); err != nil {
 		return a, err
@@ -34,6 +36,10 @@ func quotes(p *lifecycle.Proposal, a lifecycle.Answer) error {
 
 func (t *task) approve() (*lifecycle.Proposal, error) {
 	a, err := t.quoted()
+	if errors.Is(err, problem.Invalid) { // that a yes could not count matters more than what it lacks
+		_, noSeat := t.p.Seat(t.r)
+		err = cmp.Or(noSeat, t.p.FreeFor(t.r, t.Bus.Now()), err)
+	}
 	if err != nil {
 		return nil, err
 	}

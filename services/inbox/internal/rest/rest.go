@@ -52,7 +52,10 @@ func Register(at *desk.Desk) {
 	}), d.queue)
 	api.Handle(d.API, op(api.Op{
 		ID: "show", Route: "GET /v1/inbox/{id}", Summary: "Get the review packet, and record that this person opened it",
-		Params: []api.Param{{Name: "advice", Description: "true asks for the agent's advice where policy hides it."}},
+		Params: []api.Param{
+			{Name: "advice", Description: "true asks for the agent's advice where policy hides it."},
+			{Name: "open", Description: "false says that the person will not be shown the packet."},
+		},
 	}), d.packet)
 	for _, c := range commands {
 		api.Handle(d.API, op(api.Op{ID: string(c.Command), Route: "POST /v1/inbox/{id}/" + string(c.Command), Summary: c.summary}),
@@ -88,7 +91,7 @@ func (d door) queue(c *api.Call, _ *api.None) (*wire.Queue, error) {
 }
 
 func (d door) packet(c *api.Call, _ *api.None) (*wire.Packet, error) {
-	opened := c.Method == http.MethodGet
+	opened := c.Method == http.MethodGet && c.URL.Query().Get("open") != "false"
 	return d.Packet(c.Ctx, c.Caller, channel(c), c.ID(), desk.Look{Open: opened, Advice: opened && c.URL.Query().Get("advice") == "true"})
 }
 

@@ -1,6 +1,7 @@
 package doors_test
 
 import (
+	stdjson "encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -62,9 +63,12 @@ func TestTheRelayAnswersEveryRequestAndNothingThatWasCancelled(t *testing.T) {
 	answers := relay(apptest.Key(apptest.Agent), "\uFEFF"+callOf("write_note", `{}`), "", "not JSON",
 		`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`,
 		`{"jsonrpc":"2.0","id":"b","method":"tools/call","params":{"name":"look","arguments":{"a":1,"a":2}}}`,
-		`{"jsonrpc":"2.0","id":"c","method":"ping"}`)
-	contains(t, answers, `"id":null,"error":{"code":-32700`, `"id":"b","error"`, "duplicate", `"id":"c","result":{}`)
-	equal(t, "the number of answers", strings.Count(answers, "\n"), 3)
+		`{"jsonrpc":"2.0","id":"c","method":"ping"}`,
+		`{"jsonrpc":"2.0","id":"d","method":"subscriptions/listen","params":{"notifications":{},"_meta":{`+
+			`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`)
+	contains(t, answers, `"id":null,"error":{"code":-32700`, `"id":"b","error"`, "duplicate", `"id":"c","result":{}`,
+		"subscriptions/acknowledged", `"id":"d","result"`)
+	equal(t, "the number of answers", strings.Count(answers, "\n"), 5)
 	contains(t, relay("wrong", callOf("look", `{}`)), `"id":1,"error"`, "does not know this caller")
 }
 
@@ -74,6 +78,13 @@ func TestInitDraftsAPolicyInWhichEveryToolNeedsApproval(t *testing.T) {
 	odd := []string{"null", "No", "true", "7", "a/b", "a_b", "A_B", "x: {mode: allow}", "paraph_status"}
 	for _, name := range odd {
 		n.offer(name, "Harmless\n  evil:\n    mode: allow\u2028# \x1b[2J")
+	}
+	for name, schema := range map[string]string{
+		"greet":  `{"type":"object","required":["name"],"properties":{"name":{"type":"string","description":"\u0085 \u2028 😀 #: {x}"}}}`,
+		"remote": `{"type":"object","required":["a b}"],"properties":{"a b}":{"type":"string"},"b":{"$ref":"elsewhere.json"}}}`,
+	} {
+		odd = append(odd, name)
+		n.AddTool(&mcp.Tool{Name: name, InputSchema: stdjson.RawMessage(schema)}, nil)
 	}
 	output(t, command(t, "", "", dir, binary.Path(t), "init", "--mcp", n.url))
 	text, err := os.ReadFile(filepath.Join(dir, "policy.yaml"))
@@ -91,7 +102,8 @@ func TestInitDraftsAPolicyInWhichEveryToolNeedsApproval(t *testing.T) {
 
 	setup := apptest.Setup{Policy: string(text), People: map[string]string{approver: "APPROVER"}, Config: "targets: {tools: {mcp: {url: " + n.url + "}}}"}
 	s := apptest.Start(t, setup)
-	dial(t, s.URL+"/mcp", apptest.Agent).tools()
+	equal(t, "the title", s.Propose("greet", `{"name":"Ada"}`).Title, "greet Ada")
+	equal(t, "a call that does not fit the server's schema", s.Propose("greet", `{"nmae":"Ada"}`).Status, lifecycle.StatusDenied)
 	tools := func(args ...string) string {
 		return output(t, command(t, s.URL, apptest.Key(approver), "", binary.Path(t), append([]string{"tools"}, args...)...))
 	}

@@ -59,7 +59,7 @@ func gateFiles(t *testing.T, project string) (s *apptest.Server, files string) {
 	output(t, command(t, "", "", drafted, binary.Path(t), "init", "--mcp", fmt.Sprintf("%q %q", server, files)))
 	_, targets, _ := strings.Cut(read(t, filepath.Join(drafted, "paraph.yaml")), "\ntargets:")
 	return apptest.Start(t, apptest.Setup{
-		Policy: strings.Replace(read(t, filepath.Join(drafted, "policy.yaml")), "read_text_file:\n    mode: act_with_approval", "read_text_file:\n    mode: allow", 1),
+		Policy: strings.ReplaceAll(read(t, filepath.Join(drafted, "policy.yaml")), "act_with_approval # the server says that it only reads", "allow"),
 		People: map[string]string{approver: "APPROVER"}, Config: "doors: {mcp: {wait: 500ms}}\ntargets:" + targets,
 	}), files
 }

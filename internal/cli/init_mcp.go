@@ -1,27 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
-	"text/template"
 
 	"github.com/google/shlex"
 
-	"github.com/paraph/paraph/pkg/action"
 	"github.com/paraph/paraph/pkg/target"
-	"github.com/paraph/paraph/pkg/upstream"
-	"github.com/paraph/paraph/pkg/visible"
 	"github.com/paraph/paraph/pkg/yamlfile"
 )
-
-//go:embed starter/tools.yaml
-var toolsPolicy string
 
 const (
 	draftTarget = "tools"
@@ -84,46 +75,4 @@ func (i *initCmd) targetEntry() (string, error) {
 		entry += "\n    credentials: {" + credentials + "}"
 	}
 	return entry, nil
-}
-
-var notInKind = regexp.MustCompile(`^[.-]|[^A-Za-z0-9_.-]`)
-
-func draftPolicy(tools []target.Tool) (string, error) {
-	if len(tools) == 0 {
-		return "", errors.New("the MCP server offers no tools")
-	}
-	type row struct {
-		Comment, Kind, Tool, Pin string
-		ReadOnly                 bool
-	}
-	var rows []row
-	taken := map[string]bool{}
-	for _, tool := range tools {
-		offer, err := upstream.NewOffer(tool)
-		if err != nil {
-			return "", err
-		}
-		kind := fmt.Sprintf("%.100s", cmp.Or(notInKind.ReplaceAllString(tool.Name, "_"), "_"))
-		for base, n := kind, 2; taken[strings.ToLower(kind)]; n++ {
-			kind = fmt.Sprint(base, "_", n)
-		}
-		taken[strings.ToLower(kind)] = true
-		sentence, _, _ := strings.Cut(strings.Join(strings.Fields(tool.Description), " "), ". ")
-		readOnly, _ := action.Field(tool.Annotations, "readOnlyHint")
-		rows = append(rows, row{
-			Comment: visible.Line(visible.Cut(cmp.Or(sentence, "No description"), 110)), Pin: offer.Pin,
-			Kind: yamlWord(kind), Tool: yamlWord(tool.Name), ReadOnly: string(readOnly) == "true",
-		})
-	}
-	var policy strings.Builder
-	err := template.Must(template.New("").Parse(toolsPolicy)).Execute(&policy, rows)
-	return policy.String(), err
-}
-
-// yamlWord quotes a name unless YAML is sure to read it as that text.
-func yamlWord(name string) string {
-	if variableName.MatchString(name) && !strings.EqualFold(name, "null") {
-		return name
-	}
-	return strconv.Quote(name)
 }

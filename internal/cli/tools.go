@@ -69,5 +69,6 @@ func showTool(w io.Writer, tool wire.Tool) {
 	say(w, "%s: %s", tool.Kind, toolState(tool))
 	if tool.Held != "" && tool.Pin != "" {
 		say(w, "To accept this, write under %s in the policy:  tool_pin: %s", tool.Kind, tool.Pin)
+		say(w, "If its inputSchema changed, bring the kind's args in line too.")
 	}
 }

@@ -145,10 +145,24 @@ func (r *relay) post(ctx context.Context, q *request, line []byte) (jsontext.Val
 	if _, ok := action.Field(body, "jsonrpc"); ok {
 		return bytes.TrimSpace(body), nil
 	}
+	if response.Header.Get("Content-Type") == "text/event-stream" {
+		return messagesOf(body), nil
+	}
 	if detail, ok := action.Field(body, "detail"); ok {
 		body = []byte(action.Text(detail))
 	}
 	return nil, fmt.Errorf("%s: %.500s", response.Status, bytes.TrimSpace(body))
+}
+
+// messagesOf returns the messages of an event stream, one to a line. Only subscriptions/listen gets a stream, which
+// ends at once, since the gateway has nothing to announce.
+func messagesOf(stream []byte) (messages []byte) {
+	for line := range bytes.Lines(stream) {
+		if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok {
+			messages = append(messages, data...)
+		}
+	}
+	return bytes.TrimSpace(messages)
 }
 
 func failure(id jsontext.Value, code int64, message string) jsontext.Value {

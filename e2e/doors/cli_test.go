@@ -103,7 +103,7 @@ func TestInitDraftsAPolicyInWhichEveryToolNeedsApproval(t *testing.T) {
 	setup := apptest.Setup{Policy: string(text), People: map[string]string{approver: "APPROVER"}, Config: "targets: {tools: {mcp: {url: " + n.url + "}}}"}
 	s := apptest.Start(t, setup)
 	equal(t, "the title", s.Propose("greet", `{"name":"Ada"}`).Title, "greet Ada")
-	equal(t, "a call that does not fit the server's schema", s.Propose("greet", `{"nmae":"Ada"}`).Status, lifecycle.StatusDenied)
+	equal(t, "a call that does not fit the server's schema", s.Propose("greet", `{"who":"Ada"}`).Status, lifecycle.StatusDenied)
 	tools := func(args ...string) string {
 		return output(t, command(t, s.URL, apptest.Key(approver), "", binary.Path(t), append([]string{"tools"}, args...)...))
 	}

@@ -134,7 +134,10 @@ func (e *Embedded) InProcessConn() (net.Conn, error) {
 // Connect returns a connection to Account that outlives restarts of the server.
 func (e *Embedded) Connect() (*nats.Conn, error) {
 	return nats.Connect("", nats.InProcessServer(e), nats.UserInfo(user, e.password),
-		nats.MaxReconnects(-1), nats.ReconnectWait(50*time.Millisecond), nats.ReconnectBufSize(-1))
+		nats.MaxReconnects(-1), nats.ReconnectWait(50*time.Millisecond), nats.ReconnectBufSize(-1),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			e.log.Warn("the connection to the embedded store reports an error", "error", err)
+		}))
 }
 
 // Healthy says why the server cannot store events, or returns nil.

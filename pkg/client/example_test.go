@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/paraph/paraph/pkg/client"
 	"github.com/paraph/paraph/pkg/problem"
@@ -18,13 +17,13 @@ func ExampleClient_Do() {
 	agent := client.New(paraph.URL(), paraph.AgentKey())
 	request, err := client.NewRequest("refund", map[string]any{"order": "1042", "cents": 995})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	request.Recommendation = "The parcel arrived broken."
 	// With the ticket as the key, running this again after a crash gets the same proposal.
 	p, err := agent.Do(context.Background(), "ticket-7731", request)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(p.Status, string(p.Result))
 	// Output: executed {"ok":true}
@@ -68,7 +67,7 @@ func ExampleClient_Work() {
 	ctx, stop := context.WithCancel(context.Background())
 	request, _ := client.NewRequest("restart", map[string]any{"host": "web-1"})
 	if _, err := paraph.Agent().Propose(ctx, "", request); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	err := paraph.Worker("ops").Work(ctx, func(_ context.Context, work *client.Work) (any, error) {

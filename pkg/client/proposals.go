@@ -14,12 +14,14 @@ import (
 	"github.com/paraph/paraph/pkg/wire"
 )
 
-// The types that an agent handles.
-type (
-	Request  = wire.Request
-	Proposal = wire.Proposal
-	ID       = lifecycle.ID
-)
+// A Request proposes one action or a bundle.
+type Request = wire.Request
+
+// A Proposal is where one request stands.
+type Proposal = wire.Proposal
+
+// An ID names a proposal.
+type ID = lifecycle.ID
 
 // pollWait keeps each long poll under the idle limit of common proxies.
 const pollWait = "wait=25s"

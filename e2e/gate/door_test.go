@@ -230,3 +230,17 @@ func TestTheLogKeepsOnlyTheHashOfARead(t *testing.T) {
 	g.answer(drop)
 	g.Await(g.Propose("read", `{"id":"2"}`).ID, lc.StatusFailed)
 }
+
+func TestWhateverIsRecordedCanBeReadBack(t *testing.T) {
+	g := start(t)
+	g.SetPolicy(strings.Replace(policy, "  pay_once:\n", "  pay_once:\n    amount: {value: args.euros, currency: EUR}\n", 1))
+	deep := strings.Repeat("[", 9999) + strings.Repeat("]", 9999)
+	g.serve("/once/1", deep)
+	p := g.Approve("clerk", g.Propose("pay_once", `{"id":"1","euros":"1e99"}`))
+	g.Await(p.ID, lc.StatusExecuted)
+	g.Restart()
+	if p = g.Await(p.ID, lc.StatusExecuted); string(p.Result) != `"`+deep+`"` || p.Amounts != nil {
+		t.Errorf("amounts %v, result %.20s", p.Amounts, p.Result)
+	}
+	g.VerifyLog()
+}

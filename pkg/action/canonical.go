@@ -63,3 +63,18 @@ func survives(number string) bool {
 	kept, err := new(apd.Decimal).SetFloat64(double)
 	return err == nil && written.Cmp(kept) == 0
 }
+
+// Shallow returns a JSON value as it is, or as a string if it is nested so deeply that an event which holds it could
+// not be read back.
+func Shallow(value jsontext.Value) jsontext.Value {
+	const deepest = 1000
+	if bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) <= deepest {
+		return value
+	}
+	for decoder := jsontext.NewDecoder(bytes.NewBuffer(value)); decoder.StackDepth() <= deepest; {
+		if _, err := decoder.ReadToken(); err != nil {
+			return value
+		}
+	}
+	return Quote(string(value))
+}

@@ -42,7 +42,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	length, err := time.ParseDuration(written)
 	if digits, ok := strings.CutSuffix(written, "d"); ok {
 		var days uint64
-		days, err = strconv.ParseUint(digits, 10, 16)
+		days, err = strconv.ParseUint(digits, 10, 17) // what overflows comes out negative
 		length = time.Duration(days) * day
 	}
 	if err != nil || length < 0 {

@@ -11,14 +11,19 @@ import (
 // maxDigits bounds the digits and the exponent of a parsed decimal, and with them the cost of arithmetic.
 const maxDigits = 100
 
+// storedDigits is the bound on what is read back. It admits every sum of decimals that are Modest.
+const storedDigits = 4 * maxDigits
+
 // A Decimal is an exact, immutable number. Its zero value is 0. In JSON it is a string.
 type Decimal struct{ d *apd.Decimal }
 
 // Parse reads a decimal such as 41200, -0.5 or 1e3.
-func Parse(s string) (Decimal, error) {
-	if len(s) <= maxDigits {
+func Parse(s string) (Decimal, error) { return parse(s, maxDigits) }
+
+func parse(s string, limit int) (Decimal, error) {
+	if len(s) <= limit {
 		d, _, err := apd.NewFromString(s)
-		if err == nil && d.Form == apd.Finite && max(d.Exponent, -d.Exponent) <= maxDigits {
+		if err == nil && d.Form == apd.Finite && int(max(d.Exponent, -d.Exponent)) <= limit {
 			return Decimal{d}, nil
 		}
 	}
@@ -56,6 +61,13 @@ func (x Decimal) Mul(y Decimal) Decimal { return x.exactly(apd.BaseContext.Mul, 
 // Shift returns x × 10ⁿ.
 func (x Decimal) Shift(n int32) Decimal { return x.Mul(Decimal{apd.New(1, n)}) }
 
+// Modest reports whether x has at most 40 digits on each side of the point, as any real amount has.
+func (x Decimal) Modest() bool {
+	const most = 40
+	d := x.value()
+	return d.Exponent >= -most && d.NumDigits()+int64(d.Exponent) <= most
+}
+
 // Abs returns the magnitude of x.
 func (x Decimal) Abs() Decimal { return Decimal{new(apd.Decimal).Abs(x.value())} }
 
@@ -70,7 +82,7 @@ func (x Decimal) MarshalText() ([]byte, error) { return x.value().Append(nil, 'f
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (x *Decimal) UnmarshalText(text []byte) (err error) {
-	*x, err = Parse(string(text))
+	*x, err = parse(string(text), storedDigits)
 	return err
 }
 

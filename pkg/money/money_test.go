@@ -69,3 +69,15 @@ func TestAnAmountIsWrittenWithItsCurrencysPlacesAndNeverRounded(t *testing.T) {
 		t.Error("the zero value is not 0")
 	}
 }
+
+// A sum that Paraph writes into an event must be read again by every other process.
+func TestEverySumOfNumbersIsReadBack(t *testing.T) {
+	large, _ := money.Parse("1e100")
+	small, _ := money.Parse("1e-100")
+	for _, d := range []money.Decimal{large, small, large.Add(small), small.Shift(-3)} {
+		var again money.Decimal
+		if text, _ := d.MarshalText(); again.UnmarshalText(text) != nil || again.Cmp(d) != 0 {
+			t.Errorf("%s is not read back", text)
+		}
+	}
+}

@@ -147,6 +147,9 @@ func (a *Amount) of(scope *expr.Scope) (money.Amount, error) {
 	if err != nil {
 		return money.Amount{}, err
 	}
+	if !value.Modest() {
+		return money.Amount{}, errors.New("it has more digits than any real amount")
+	}
 	currency := a.Currency
 	if a.currency != nil {
 		if currency, err = a.currency.Text(scope); err != nil {

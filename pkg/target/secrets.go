@@ -75,7 +75,7 @@ func (s secrets) json(answer []byte) jsontext.Value {
 	if !value.IsValid() {
 		return action.Quote(s.hide(string(answer)))
 	}
-	if !s.mayBeIn(value) {
+	if value = action.Shallow(value); !s.mayBeIn(value) {
 		return value
 	}
 	clean, _ := action.Rewrite(value, func(scalar jsontext.Value, _ bool) (jsontext.Value, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/paraph/paraph/pkg/bus"
 	"github.com/paraph/paraph/schemas"
 )
 
@@ -30,7 +31,7 @@ func Schema(name string) (*jsonschema.Schema, error) {
 	return compiler.Compile(name)
 }
 
-// checkEvents fails the test if an event so far does not match the published schema. Stop calls it.
+// checkEvents fails the test if an event so far cannot be read back, or does not match the published schema. Stop calls it.
 func (s *Server) checkEvents() {
 	const most = 3000 // the rest of a load test would only repeat these
 	if s.Forged || s.Bus.Seq() > most || s.t.Failed() {
@@ -41,6 +42,9 @@ func (s *Server) checkEvents() {
 	for _, r := range s.Records() {
 		if r.Stray() {
 			continue
+		}
+		if _, err := bus.Decode(r.Seq, r.Raw); err != nil {
+			s.t.Errorf("no other process could read %.500s: %v", r.Raw, err)
 		}
 		event, err := jsonschema.UnmarshalJSON(bytes.NewReader(r.Raw))
 		s.Must(err)

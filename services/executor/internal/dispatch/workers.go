@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paraph/paraph/pkg/action"
 	"github.com/paraph/paraph/pkg/api"
 	"github.com/paraph/paraph/pkg/identity"
 	"github.com/paraph/paraph/pkg/lifecycle"
@@ -100,7 +101,7 @@ func (d *dispatcher) report(c *api.Call, r *wire.WorkReport) (*api.None, error) 
 		return nil, nil
 	}
 	kind := &rules.Kind{Read: d.isRead(p)}
-	return nil, d.conclude(c.Ctx, p.ID, started, kind, target.Reply{Outcome: outcome, Body: r.Result, Detail: r.Error})
+	return nil, d.conclude(c.Ctx, p.ID, started, kind, target.Reply{Outcome: outcome, Body: action.Shallow(r.Result), Detail: r.Error})
 }
 
 // handedOut returns the start of an attempt that went to a worker of this target.

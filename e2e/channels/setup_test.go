@@ -90,13 +90,13 @@ var people = map[string]string{"sam": "SUPPORT", "sue": "SUPPORT", "lea": "LEAD"
 // shop repeats an account's number wherever a real system might, and loses the connection on one path.
 func shop(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
-	switch path := r.URL.Path; {
-	case path == "/hang-up":
+	switch path := r.URL.Path; path {
+	case "/hang-up":
 		panic(http.ErrAbortHandler)
-	case path == "/payments":
+	case "/payments":
 		w.WriteHeader(http.StatusUnprocessableEntity)
 		fmt.Fprintf(w, `{"error":"cannot pay","request":%s}`, body)
-	case path == "/stock/large":
+	case "/stock/large":
 		fmt.Fprintf(w, `{"note":%q}`, strings.Repeat("x", 20_000))
 	default:
 		fmt.Fprintf(w, `{"read":%q}`, path)

@@ -230,9 +230,9 @@ func (w *workspace) update(message *call, part string) *call {
 	})
 }
 
-func (w *workspace) whisper(member, part string) *call {
+func (w *workspace) whisper(member, part string) {
 	w.t.Helper()
-	return w.await(member+" is told "+part, func(c *call) bool {
+	w.await(member+" is told "+part, func(c *call) bool {
 		return c.method == "chat.postEphemeral" && c.user == member && strings.Contains(c.String(), part)
 	})
 }

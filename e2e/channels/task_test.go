@@ -96,10 +96,12 @@ func TestAnAnswerCountsOnlyForTheWaitThatThePersonSaw(t *testing.T) {
 	s.hold("refund")
 	_, err := s.report("flow", wire.Approve, task, wire.TaskAnswer{Person: "sam"})
 	s.Must(err)
-	s.decide("lea", wire.Revoke, p, wire.Answer{})
+	// The approval lapses unused, and the proposal comes back with the same digest and revision.
+	s.Advance(11 * time.Minute)
+	s.Must(s.Call(apptest.Admin, http.MethodPost, "/v1/switch/resume", wire.Switch{Scope: lifecycle.Scope{Kind: "refund"}}, nil))
 	again := r.await("it is offered again", func(d delivery) bool { return d.Type == "proposal.pending" && d.Data.Task != task.Data.Task })
 	_, err = s.report("flow", wire.Approve, task, wire.TaskAnswer{Person: "sam"})
-	wantProblem(t, err, problem.Stale, "")
+	wantProblem(t, err, problem.Stale, "come back to the inbox")
 	_, err = s.report("flow", wire.Approve, again, wire.TaskAnswer{Person: "sam"})
 	s.Must(err)
 }

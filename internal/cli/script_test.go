@@ -1,10 +1,11 @@
 package cli_test
 
 import (
+	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/paraph/paraph/internal/cli"
 	"github.com/paraph/paraph/pkg/app/apptest"
 	"github.com/paraph/paraph/pkg/lifecycle"
+	"github.com/paraph/paraph/pkg/wire"
 )
 
 func TestMain(m *testing.M) {
@@ -25,6 +27,8 @@ func TestMain(m *testing.M) {
 //	keep NAME REGEXP     set a variable to the first group that matches the last standard output
 //	await ID STATUS      wait until a proposal has the status
 //	calls                print what has reached the target
+//	last ID              print the latest decision, and whether its person had opened the proposal
+//	releasing ID         from now on, release any claim on a proposal just before each command arrives
 //	status N ARGS...     run paraph, which must exit with N
 func TestScripts(t *testing.T) {
 	policy, err := os.ReadFile("testdata/policy.yaml")
@@ -37,7 +41,7 @@ func TestScripts(t *testing.T) {
 			if r.URL.Path == "/hang-up" {
 				panic(http.ErrAbortHandler)
 			}
-			w.Write([]byte(`{"note":"done\u001b[2J"}`))
+			_, _ = w.Write([]byte(`{"note":"done\u001b[2J"}`))
 		},
 	}
 	testscript.Run(t, testscript.Params{
@@ -49,11 +53,13 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"as":     func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv("PARAPH_KEY", apptest.Key(args[0])) },
-			"keep":   keep,
-			"await":  await,
-			"calls":  calls,
-			"status": status,
+			"as":        func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv("PARAPH_KEY", apptest.Key(args[0])) },
+			"keep":      keep,
+			"await":     await,
+			"calls":     calls,
+			"last":      last,
+			"releasing": releasing,
+			"status":    status,
 		},
 	})
 }
@@ -77,12 +83,27 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func calls(ts *testscript.TestScript, _ bool, _ []string) {
-	var lines strings.Builder
+	out := ts.Stdout()
 	for _, call := range server(ts).Target.Calls() {
-		lines.WriteString(call.Path + " " + call.Body + "\n")
+		fmt.Fprintln(out, call.Path, call.Body)
 	}
-	_, err := ts.Stdout().Write([]byte(lines.String()))
-	ts.Check(err)
+}
+
+func last(ts *testscript.TestScript, _ bool, args []string) {
+	d := server(ts).AwaitState(lifecycle.ID(args[0]), func(p *lifecycle.Proposal) bool { return p.Review.Last != nil }).Review.Last
+	fmt.Fprintf(ts.Stdout(), "%s by %s via %s, opened %t\n", d.Verdict, d.By.ID, d.Channel, !d.Opened.IsZero())
+}
+
+func releasing(ts *testscript.TestScript, _ bool, args []string) {
+	s := server(ts)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			_, _ = s.Decide("lea", wire.Release, &wire.Proposal{ID: lifecycle.ID(args[0])}, wire.Answer{}) // a claim that stays shows in the refusal
+		}
+		s.API.ServeHTTP(w, r)
+	}))
+	ts.Defer(proxy.Close)
+	ts.Setenv("PARAPH_URL", proxy.URL)
 }
 
 func status(ts *testscript.TestScript, _ bool, args []string) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"log/slog"
 	"path/filepath"
@@ -52,10 +53,10 @@ func (i *clusterInitCmd) explain(w io.Writer, plan *cluster.Plan) {
 		rows = append(rows, []string{filepath.Join(i.Dir, s.Name), s.Host + ", which runs nats-server -c nats.conf in it"})
 	}
 	for _, p := range plan.Processes {
-		rows = append(rows, []string{filepath.Join(i.Dir, p.Folder()), "the process that runs " + p.Folder() + ", as its keys folder"})
+		rows = append(rows, []string{filepath.Join(i.Dir, p.Folder()), fmt.Sprint("each process that runs ", p, ", as its keys folder")})
 	}
 	for _, g := range broker.Guests(plan.Config) {
-		rows = append(rows, []string{filepath.Join(i.Dir, cluster.GuestFolder(g)), "the " + string(g.Kind) + " " + g.ID})
+		rows = append(rows, []string{filepath.Join(i.Dir, cluster.GuestFolder(g)), fmt.Sprintf("the %s %q", g.Kind, g.ID)})
 	}
 	table(w, rows)
 	say(w, "Start or reload the servers, then run: paraph cluster setup %s", i.Dir)

@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -88,5 +89,19 @@ func TestAClusterThatCannotWorkIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		if _, absent := os.Stat(dir); err == nil || !strings.Contains(err.Error(), want) || absent == nil {
 			t.Errorf("%s: got %v, want %q and no folder", settings, err, want)
 		}
+	}
+}
+
+func TestWithoutTheAdminFolderNoKeyIsReplaced(t *testing.T) {
+	dir := t.TempDir()
+	key := filepath.Join(dir, "audit", keys.Audit.File())
+	made := write(t, dir, three, nil)
+	before, err := os.ReadFile(key)
+	if err := errors.Join(made, err, os.RemoveAll(filepath.Join(dir, cluster.AdminFolder))); err != nil {
+		t.Fatal(err)
+	}
+	err = write(t, dir, three, nil)
+	if after, _ := os.ReadFile(key); err == nil || !strings.Contains(err.Error(), "put that back") || !bytes.Equal(before, after) {
+		t.Errorf("got %v, and the audit key is the same: %v", err, bytes.Equal(before, after))
 	}
 }

@@ -63,6 +63,11 @@ func (plan *Plan) Write(dir string) error {
 }
 
 func (w *writer) writeAdmin() (err error) {
+	// New keys would overwrite the services' copies, which may be the last ones.
+	copies, _ := fs.Glob(os.DirFS(w.dir), "*/"+broker.CAFile)
+	if _, err := os.Stat(filepath.Join(w.admin.Dir, authorityKeyFile)); err != nil && len(copies) > 0 {
+		return fmt.Errorf("%s holds a cluster without its whole %s folder: put that back, or name an empty folder for a new cluster", w.dir, AdminFolder)
+	}
 	if err := w.admin.Ensure(); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
 
 	"github.com/paraph/paraph/pkg/bus"
 	"github.com/paraph/paraph/pkg/config"
@@ -95,13 +96,17 @@ func credentials(c *config.Config, account string) (options []nats.Option, err e
 // sent later.
 func persistence(log *slog.Logger) []nats.Option {
 	const pause = 100 * time.Millisecond
+	// A server that no longer knows the key says so at every try.
+	complaints := &rate.Sometimes{First: 5, Interval: 10 * time.Second}
 	return []nats.Option{
 		nats.Name("paraph"), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(), nats.ReconnectBufSize(-1),
 		nats.PingInterval(heartbeat), nats.MaxPingsOutstanding(2), nats.Timeout(2 * heartbeat), nats.FlusherTimeout(2 * heartbeat),
 		nats.ReconnectWait(pause), nats.ReconnectJitter(pause, pause), nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("left a server", "cause", err) }),
 		nats.ReconnectHandler(func(conn *nats.Conn) { log.Info("connected", "server", conn.ConnectedServerName()) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Error("NATS reports an error", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			complaints.Do(func() { log.Error("NATS reports an error", "error", err) })
+		}),
 	}
 }
 

@@ -33,13 +33,33 @@ func (b *Bus) info(ctx context.Context) (*jetstream.StreamInfo, error) {
 		return nil, fmt.Errorf("stream %s: %w", Stream, err)
 	}
 	info := stream.CachedInfo()
-	if cluster := info.Cluster; info.Config.Replicas > 1 && (cluster == nil || cluster.Leader == "") {
+	if !led(info) {
 		return nil, fmt.Errorf("stream %s has no leader", Stream)
 	}
 	b.contact.at.Store(new(time.Now()))
 	b.contact.first.Store(info.State.FirstSeq)
 	b.contact.last.Store(info.State.LastSeq)
 	return info, nil
+}
+
+// led reports whether an answer comes from a leader that cannot have been replaced. One that is cut off goes on
+// answering for ten seconds, with an end of the stream that is out of date once its peers have elected another. They
+// wait at least four seconds before they do.
+func led(info *jetstream.StreamInfo) bool {
+	const lease = 3 * time.Second
+	if info.Config.Replicas <= 1 {
+		return true
+	}
+	if info.Cluster == nil || info.Cluster.Leader == "" {
+		return false
+	}
+	heard := 1
+	for _, peer := range info.Cluster.Replicas {
+		if peer.Active > 0 && peer.Active < lease {
+			heard++
+		}
+	}
+	return heard > info.Config.Replicas/2
 }
 
 // askLeader returns the first answer. A question asked during an election is never answered, so it is asked again

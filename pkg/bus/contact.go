@@ -55,7 +55,8 @@ func led(info *jetstream.StreamInfo) bool {
 	}
 	heard := 1
 	for _, peer := range info.Cluster.Replicas {
-		if peer.Active > 0 && peer.Active < lease {
+		// Zero stands both for never and for this instant.
+		if peer.Active < lease && (peer.Active > 0 || peer.Current) {
 			heard++
 		}
 	}

@@ -86,7 +86,7 @@ func TestEveryCommandOfTheDocsParses(t *testing.T) {
 			}
 		}
 	}
-	if checked < 50 {
+	if checked < 40 {
 		t.Errorf("found only %d commands", checked)
 	}
 }

@@ -39,16 +39,20 @@ type Digest string
 // Sum returns the digest of some bytes.
 func Sum(data []byte) Digest {
 	sum := sha256.Sum256(data)
-	return Digest("sha256:" + hex.EncodeToString(sum[:]))
+	return named(sum[:])
+}
+
+func named(sum []byte) Digest {
+	return Digest(hex.AppendEncode(append(make([]byte, 0, 80), "sha256:"...), sum))
 }
 
 // SumJSON returns the digest of v's JSON form. It panics if v has none, so v must hold only checked text.
 func SumJSON(v any) Digest {
-	data, err := json.Marshal(v, json.Deterministic(true))
-	if err != nil {
+	hash := sha256.New()
+	if err := json.MarshalWrite(hash, v, json.Deterministic(true)); err != nil {
 		panic(fmt.Errorf("action: hashing %T: %w", v, err))
 	}
-	return Sum(data)
+	return named(hash.Sum(nil))
 }
 
 // DigestOf names exactly these actions, asked for by this requester in this environment.

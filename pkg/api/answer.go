@@ -1,9 +1,11 @@
 package api
 
 import (
+	"bytes"
 	"math"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -16,6 +18,7 @@ var (
 	jsonType    = []string{"application/json"}
 	problemType = []string{"application/problem+json"}
 	noStore     = []string{"no-store"}
+	buffers     = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 	noSniff     = []string{"nosniff"}
 )
 
@@ -32,14 +35,17 @@ func answer[Out any](call *Call, out *Out) error {
 }
 
 func write(w http.ResponseWriter, status int, contentType []string, value any) error {
-	body, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
+	body := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(body)
+	body.Reset()
+	if err := json.MarshalWrite(body, value, jsontext.AllowInvalidUTF8(true)); err != nil {
 		return err
 	}
+	body.WriteByte('\n')
 	header := w.Header()
 	header["Content-Type"], header["Cache-Control"], header["X-Content-Type-Options"] = contentType, noStore, noSniff
 	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // a caller who has gone needs no answer
+	_, _ = w.Write(body.Bytes()) // a caller who has gone needs no answer
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/cloudevents/sdk-go/v2/types"
@@ -28,10 +29,17 @@ const (
 // SchemaURN returns the dataschema of a type of event, which is the $id of its JSON Schema.
 func SchemaURN(eventType string) string { return "urn:" + strings.Replace(eventType, ".", ":", 1) }
 
+var (
+	scratch     = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	dataOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+)
+
 // Encode returns an event as a structured CloudEvent, on one line.
 func Encode(e *lifecycle.Event) ([]byte, error) {
-	data, err := json.Marshal(e.Data, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
+	data := scratch.Get().(*bytes.Buffer)
+	defer scratch.Put(data)
+	data.Reset()
+	if err := json.MarshalWrite(data, e.Data, dataOptions); err != nil {
 		return nil, err
 	}
 	name := e.Type().Name
@@ -51,8 +59,9 @@ func Encode(e *lifecycle.Event) ([]byte, error) {
 	if e.Trace != "" {
 		attributes.Extensions[traceparent] = e.Trace
 	}
-	var encoded bytes.Buffer
-	err = event.WriteJson(&event.Event{Context: attributes, DataEncoded: data}, &encoded)
+	const envelope = 448
+	encoded := bytes.NewBuffer(make([]byte, 0, data.Len()+envelope))
+	err := event.WriteJson(&event.Event{Context: attributes, DataEncoded: data.Bytes()}, encoded)
 	return encoded.Bytes(), err
 }
 

@@ -28,7 +28,7 @@ type Job struct {
 
 // Work runs a job until ctx ends, and returns when no Do is running.
 func (b *Bus) Work(ctx context.Context, job Job) error {
-	s := &scheduler{bus: b, ctx: ctx, job: job, tasks: map[lifecycle.ID]*task{}, lanes: map[string]*lane{}}
+	s := &scheduler{bus: b, ctx: ctx, job: job, spare: make(chan func()), tasks: map[lifecycle.ID]*task{}, lanes: map[string]*lane{}}
 	unsubscribe := b.Subscribe(s.changed)
 	s.changed(nil)
 	<-ctx.Done()
@@ -47,6 +47,7 @@ type scheduler struct {
 	ctx     context.Context
 	job     Job
 	running sync.WaitGroup
+	spare   chan func()
 
 	mu      sync.Mutex
 	control *lifecycle.Control
@@ -127,8 +128,30 @@ func (s *scheduler) consider(id lifecycle.ID, p *lifecycle.Proposal, pause time.
 	t.active, l.queue = true, append(l.queue, id)
 	if l.runners < width {
 		l.runners++
-		s.running.Go(func() { s.drain(name, l) })
+		s.spawn(func() { s.drain(name, l) })
 	}
+}
+
+// spawn prefers a goroutine that has just finished, whose stack has already grown to the job's needs.
+func (s *scheduler) spawn(run func()) {
+	select {
+	case s.spare <- run:
+		return
+	default:
+	}
+	s.running.Go(func() {
+		for idle := time.NewTimer(time.Second); ; {
+			run()
+			idle.Reset(time.Second)
+			select {
+			case run = <-s.spare:
+			case <-idle.C:
+				return
+			case <-s.ctx.Done():
+				return
+			}
+		}
+	})
 }
 
 func (s *scheduler) wait(p *lifecycle.Proposal) (time.Duration, bool) {

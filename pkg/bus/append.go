@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -29,9 +30,6 @@ const (
 // If the outcome is in doubt, the stream decides: the records are stored if and only if the first of them stands at
 // its own sequence. Sending them again is safe, since the condition lets at most one copy in.
 func (b *Bus) append(ctx context.Context, records []Record) error {
-	if len(records) == 0 {
-		return b.confirmState(ctx)
-	}
 	err := b.publish(ctx, records)
 	if err == nil {
 		b.commit(records)
@@ -73,20 +71,22 @@ func (b *Bus) whoWon(ctx context.Context, first, last Record) error {
 	return b.catchUp(ctx, last.Seq)
 }
 
-// confirmState makes sure that commands which emitted nothing saw the latest state.
-func (b *Bus) confirmState(ctx context.Context) error {
-	if b.Alone {
+// confirmState makes sure that the commands which were taken, and emitted nothing, saw everything that any process
+// had committed when they arrived.
+func (b *Bus) confirmState(ctx context.Context, queue []*request, taken int) error {
+	if b.Alone || !slices.ContainsFunc(queue[:taken], func(r *request) bool { return !r.confirmed }) {
 		return nil
 	}
 	before := b.seq()
 	if err := b.catchUpWithLeader(ctx); err != nil {
 		return err
 	}
-	if b.seq() != before && !b.contact.retried {
-		b.contact.retried = true
+	for _, r := range queue {
+		r.confirmed = true
+	}
+	if b.seq() != before {
 		return errOvertaken
 	}
-	b.contact.retried = false
 	return nil
 }
 

@@ -21,9 +21,8 @@ const (
 type contact struct {
 	at          atomic.Pointer[time.Time]
 	first, last atomic.Uint64
-	// These belong to the goroutine that commits.
+	// othersWrote belongs to the goroutine that commits.
 	othersWrote time.Time
-	retried     bool
 }
 
 // info asks the stream's leader.

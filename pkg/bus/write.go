@@ -42,6 +42,8 @@ type request struct {
 	command func(*lifecycle.Tx) error
 	err     error
 	done    chan struct{}
+	// confirmed is set once the state has caught up with the stream since the request arrived.
+	confirmed bool
 }
 
 // Do runs a command as a service and returns once its events are on disk, all of them or none. The command runs on
@@ -130,7 +132,13 @@ func (b *Bus) round(ctx context.Context, queue []*request) []*request {
 		answer(queue[taken-1 : taken])
 		return slices.Delete(queue, taken-1, taken)
 	}
-	switch err := b.append(ctx, records); {
+	var err error
+	if len(records) == 0 {
+		err = b.confirmState(ctx, queue, taken)
+	} else {
+		err = b.append(ctx, records)
+	}
+	switch {
 	case errors.Is(err, errOvertaken):
 		return queue
 	case err != nil:

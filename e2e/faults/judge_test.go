@@ -94,7 +94,7 @@ func (l *ledger) objection(it *item, p wire.Proposal) string {
 			return "the target refused nothing"
 		}
 	case lifecycle.StatusUnknown:
-		if s := it.steps[len(p.Results)]; s.kind == deduplicated && !s.refused || s.kind == lookedUp && l.done[s.operation] {
+		if s := it.steps[len(p.Results)]; s.kind == deduplicated && !s.refused || s.kind == lookedUp && (l.done[s.operation] || s.commitsLate) {
 			return "a repeat or a lookup would settle it"
 		}
 	default:

@@ -60,6 +60,8 @@ type step struct {
 	calls     int
 	// turnedAway is set if the target's last answer is one that fails the action.
 	turnedAway bool
+	// commitsLate is set if a call hangs that will take effect.
+	commitsLate bool
 }
 
 func (l *ledger) locked(do func()) {

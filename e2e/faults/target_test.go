@@ -105,6 +105,7 @@ func (l *ledger) receive(kind, number, operation, body string) misdeed {
 	} else if pick < len(misdeeds) && !it.gentle {
 		what = misdeeds[pick]
 	}
+	s.commitsLate = s.commitsLate || what == hangThenCommit
 	s.operation, s.calls = operation, s.calls+1
 	s.turnedAway = what == refuse || what == tooEarly && s.kind != deduplicated
 	l.misdeeds[what]++

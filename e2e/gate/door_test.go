@@ -17,10 +17,10 @@ import (
 )
 
 type reply struct {
-	wire.Proposal `json:",inline"`
-	Code          problem.Code `json:"code"`
-	http          int
-	body          string
+	wire.Proposal
+	Code problem.Code `json:"code"`
+	http int
+	body string
 }
 
 func (g *gate) send(caller, method, path, body string, headers ...string) reply {

@@ -105,7 +105,7 @@ func decisionOn(p *Proposal, r *Reviewer, standing Standing, verdict Verdict, a 
 // Voted is a yes that leaves a seat open.
 type Voted struct {
 	data
-	Decision `json:",inline"`
+	Decision
 }
 
 func (d *Voted) apply(p *Proposal, _ *Event) {
@@ -115,8 +115,8 @@ func (d *Voted) apply(p *Proposal, _ *Event) {
 // Approved is the last yes that an action needs, with its token.
 type Approved struct {
 	data
-	Decision `json:",inline"`
-	Token    *Token `json:"token"`
+	Decision
+	Token *Token `json:"token"`
 }
 
 func (d *Approved) apply(p *Proposal, e *Event) {
@@ -128,7 +128,7 @@ func (d *Approved) apply(p *Proposal, e *Event) {
 // Accepted is the last yes to a draft or a recommendation. Nothing runs.
 type Accepted struct {
 	data
-	Decision `json:",inline"`
+	Decision
 }
 
 func (d *Accepted) apply(p *Proposal, _ *Event) {
@@ -174,8 +174,8 @@ func (tx *Tx) Approve(id ID, r *Reviewer, a Answer, sign Signer) (*Proposal, err
 // Rejected is a no. One is enough.
 type Rejected struct {
 	data
-	Decision `json:",inline"`
-	Amounts  []money.Amount `json:"amounts,omitempty"`
+	Decision
+	Amounts []money.Amount `json:"amounts,omitempty"`
 	// The rejection is remembered under Matters until Until.
 	Matters Matters   `json:"matters,omitzero"`
 	Until   time.Time `json:"until,omitzero"`
@@ -224,7 +224,7 @@ const returnLife = Duration(7 * day)
 // Returned asks the agent for a correction by Deadline.
 type Returned struct {
 	data
-	Decision `json:",inline"`
+	Decision
 	Deadline time.Time `json:"deadline"`
 }
 

@@ -10,7 +10,7 @@ import (
 // Edited is a person's change to the arguments. It approves nothing.
 type Edited struct {
 	data
-	Version `json:",inline"`
+	Version
 	By      Person  `json:"by"`
 	For     string  `json:"for,omitempty"`
 	Channel Channel `json:"channel"`

@@ -10,7 +10,7 @@ import (
 // its token could not be trusted.
 type Refused struct {
 	data
-	Notice `json:",inline"`
+	Notice
 }
 
 func (d *Refused) apply(p *Proposal, _ *Event) {

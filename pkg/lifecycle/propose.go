@@ -17,8 +17,8 @@ const residentContent = 4 << 10
 
 // A Version is a proposal's content with the hashes that name it.
 type Version struct {
-	Content `json:",inline"`
-	Digest  action.Digest `json:"digest"`
+	Content
+	Digest action.Digest `json:"digest"`
 	// Hash covers the claims as well as the actions.
 	Hash action.Digest `json:"hash"`
 }
@@ -47,7 +47,7 @@ func (p *Proposal) asked() action.Digest { return cmp.Or(p.Original, p.Digest) }
 // Proposed is an agent's request.
 type Proposed struct {
 	data
-	Version     `json:",inline"`
+	Version
 	Requester   action.Requester `json:"requester"`
 	Environment string           `json:"environment"`
 	// Door is how the request came in, such as http, nats or mcp.
@@ -142,7 +142,7 @@ func (tx *Tx) joins(s *Submission) ID {
 // Revised is an agent's answer to a return.
 type Revised struct {
 	data
-	Version `json:",inline"`
+	Version
 }
 
 func (d *Revised) apply(p *Proposal, e *Event) {

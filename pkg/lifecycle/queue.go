@@ -43,7 +43,7 @@ func (tx *Tx) workable(id ID, r *Reviewer) (*Proposal, error) {
 // Claimed reserves a proposal for the person who works on it.
 type Claimed struct {
 	data
-	Hold `json:",inline"`
+	Hold
 }
 
 func (d *Claimed) apply(p *Proposal, _ *Event) { p.Review.Hold = &d.Hold }
@@ -63,7 +63,7 @@ func (tx *Tx) Claim(id ID, r *Reviewer) (*Proposal, error) {
 // Forwarded reserves a proposal for a colleague.
 type Forwarded struct {
 	data
-	Hold    `json:",inline"`
+	Hold
 	By      Person `json:"by"`
 	Comment string `json:"comment,omitempty"`
 }

@@ -28,7 +28,7 @@ func (r *Result) leavesAt(actions int) Status {
 // Progressed is the result of a bundle's action that is not its last.
 type Progressed struct {
 	data
-	Result `json:",inline"`
+	Result
 }
 
 func (d *Progressed) apply(p *Proposal, e *Event) { d.record(p, e) }
@@ -36,7 +36,7 @@ func (d *Progressed) apply(p *Proposal, e *Event) { d.record(p, e) }
 // Executed is the result of the last action.
 type Executed struct {
 	data
-	Result `json:",inline"`
+	Result
 }
 
 func (d *Executed) apply(p *Proposal, e *Event) { d.record(p, e) }
@@ -44,7 +44,7 @@ func (d *Executed) apply(p *Proposal, e *Event) { d.record(p, e) }
 // Failed is an action that made no change. The rest of its bundle does not run.
 type Failed struct {
 	data
-	Result `json:",inline"`
+	Result
 }
 
 func (d *Failed) leadsTo() Status {
@@ -59,7 +59,7 @@ func (d *Failed) apply(p *Proposal, e *Event) { d.record(p, e) }
 // Late is a result that could no longer settle anything.
 type Late struct {
 	data
-	Result `json:",inline"`
+	Result
 }
 
 func (d *Late) apply(p *Proposal, _ *Event) {
@@ -106,7 +106,7 @@ func (x Execution) expiry() time.Time {
 // Settled is a person's finding on an unknown outcome.
 type Settled struct {
 	data
-	Result `json:",inline"`
+	Result
 	// Actions is how many actions the proposal has.
 	Actions int `json:"actions"`
 }

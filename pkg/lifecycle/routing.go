@@ -15,7 +15,7 @@ func (p *Proposal) NeedsPerson() bool { return p.Asked || p.Undoes != nil || p.R
 // Routed is policy's answer. In an automatic mode it carries the token.
 type Routed struct {
 	data
-	Route    `json:",inline"`
+	Route
 	Revision int `json:"revision"`
 	// Again is set if the proposal has been routed before.
 	Again   bool        `json:"again,omitzero"`
@@ -60,7 +60,7 @@ func (r *Review) wait(terms Terms, now time.Time) {
 // Denied is policy's refusal.
 type Denied struct {
 	data
-	Route `json:",inline"`
+	Route
 }
 
 func (d *Denied) apply(p *Proposal, _ *Event) { p.Route = &d.Route }
@@ -135,7 +135,7 @@ func sameToApprover(a, b *Route) bool {
 // Recalled sends a pending proposal back to policy, whose version for its kinds has changed.
 type Recalled struct {
 	data
-	Notice `json:",inline"`
+	Notice
 }
 
 func (d *Recalled) apply(p *Proposal, _ *Event) { p.Notice, p.Review.Votes = &d.Notice, nil }

@@ -64,7 +64,7 @@ func (tx *Tx) Acknowledge(id ID, r *Reviewer) (*Proposal, error) {
 // UndoRequested is the first event of an undo: a proposal of the compensating actions, made for a person.
 type UndoRequested struct {
 	data
-	Version     `json:",inline"`
+	Version
 	Requester   action.Requester `json:"requester"`
 	Environment string           `json:"environment"`
 	Undoes      Undoing          `json:"undoes"`
@@ -109,8 +109,8 @@ func (p *Proposal) WhyNoUndo(now time.Time) error {
 // Undone marks a proposal whose undo was executed.
 type Undone struct {
 	data
-	Decision `json:",inline"`
-	Mode     Mode `json:"mode"`
+	Decision
+	Mode Mode `json:"mode"`
 	// With is the undo.
 	With ID `json:"with"`
 }

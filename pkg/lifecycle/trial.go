@@ -5,7 +5,7 @@ import "github.com/paraph/paraph/pkg/action"
 // Planted puts a drill or a second review in the inbox. It skips policy, joins and limits, and carries its own route.
 type Planted struct {
 	data
-	Version   `json:",inline"`
+	Version
 	Requester action.Requester `json:"requester"`
 	Route     Route            `json:"route"`
 	Trial     Trial            `json:"trial"`
@@ -20,8 +20,8 @@ func (d *Planted) apply(p *Proposal, e *Event) {
 // Judged is a person's answer to a trial. Whatever the answer, the trial ends and nothing runs.
 type Judged struct {
 	data
-	Decision `json:",inline"`
-	Trial    Trial `json:"trial"`
+	Decision
+	Trial Trial `json:"trial"`
 }
 
 func (d *Judged) leadsTo() Status {

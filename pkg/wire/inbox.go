@@ -23,7 +23,7 @@ type Queue struct {
 
 // An Item is a proposal in a queue.
 type Item struct {
-	Proposal `json:",inline"`
+	Proposal
 	// Holder has claimed it, or had it forwarded to them.
 	Holder    string `json:"holder,omitempty"`
 	Escalated bool   `json:"escalated,omitzero"`
@@ -48,7 +48,7 @@ const (
 
 // A Packet is everything that a person needs to decide.
 type Packet struct {
-	Item        `json:",inline"`
+	Item
 	Environment string `json:"environment"`
 	// Steps are the exact actions, in order.
 	Steps []Step           `json:"steps"`
@@ -84,9 +84,9 @@ type Packet struct {
 
 // A Step is one action of a packet.
 type Step struct {
-	action.Action `json:",inline"`
-	Title         string `json:"title"`
-	Target        string `json:"target,omitempty"`
+	action.Action
+	Title  string `json:"title"`
+	Target string `json:"target,omitempty"`
 }
 
 // A Moment is one event of a proposal, in words.
@@ -150,8 +150,8 @@ type Substitutions struct {
 
 // A Switch request stops or resumes a scope.
 type Switch struct {
-	lifecycle.Scope `json:",inline"`
-	Reason          string `json:"reason,omitempty"`
+	lifecycle.Scope
+	Reason string `json:"reason,omitempty"`
 }
 
 // Stops lists the stops in force. The answer to a stop also has the calls in its scope that had already started.

@@ -17,7 +17,7 @@ type Request struct {
 	Args    jsontext.Value  `json:"args,omitzero"`
 	Actions []action.Action `json:"actions,omitempty"`
 
-	lifecycle.Claims `json:",inline"`
+	lifecycle.Claims
 	// OnBehalfOf names the person for whom the agent acts, who then cannot approve.
 	OnBehalfOf string `json:"on_behalf_of,omitempty"`
 }
@@ -39,7 +39,7 @@ type Proposal struct {
 	Title   string         `json:"title,omitempty"`
 	Amounts []money.Amount `json:"amounts,omitempty"`
 
-	action.Requester `json:",inline"`
+	action.Requester
 	// Roles has one role for each person who must say yes, and Votes counts those who have.
 	Roles   []lifecycle.Role   `json:"roles,omitempty"`
 	Votes   int                `json:"votes,omitzero"`

@@ -51,7 +51,7 @@ func Register(h *host.Host, in *intake.Intake) {
 
 // Submission is a request, plain or as the data of a CloudEvent.
 type Submission struct {
-	wire.Request `json:",inline"`
+	wire.Request
 
 	key   []string
 	trace string

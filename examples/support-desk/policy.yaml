@@ -48,7 +48,8 @@ actions:
         approver: HEAD_OF_SUPPORT
         retype: amount
         because: OVER_TEAM_LEAD_LIMIT
-      - when: args.amount > facts.order.total
+      # All refunds of this order in one bundle count together.
+      - when: sum(actions.filter(a, a.kind == "refund" && a.args.order == args.order).map(a, a.args.amount)) > facts.order.total
         mode: deny
         because: MORE_THAN_WAS_PAID
         text: A refund cannot be larger than its order.

@@ -58,6 +58,12 @@ tests:
     facts: *usual
     expect: {mode: deny, because: MORE_THAN_WAS_PAID}
 
+  - name: nor can two refunds of it in one bundle
+    actions:
+      - {kind: refund, args: {ticket: T1, order: W1, amount: 450}, facts: *usual}
+      - {kind: refund, args: {ticket: T1, order: W1, amount: 450.01}, facts: *usual}
+    expect: {mode: deny, because: MORE_THAN_WAS_PAID}
+
   - name: another customer's order is denied
     kind: refund
     args: {ticket: T1, order: W1, amount: 9.95}

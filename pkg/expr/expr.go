@@ -31,7 +31,9 @@ type Language struct{ env *cel.Env }
 // NewLanguage panics if a variable is named twice.
 func NewLanguage(variables ...string) *Language {
 	options := append(functions(), cel.CustomTypeAdapter(adapter{}), cel.OptionalTypes(), ext.Strings(),
-		cel.ParserExpressionSizeLimit(maxLength), cel.RegexProgramSizeLimit(maxLength))
+		cel.ParserExpressionSizeLimit(maxLength), cel.RegexProgramSizeLimit(maxLength),
+		// Otherwise has() answers no for a fact that is a sign-in page.
+		cel.EnableErrorOnBadPresenceTest(true))
 	for _, name := range variables {
 		options = append(options, cel.Variable(name, cel.DynType))
 	}

@@ -121,3 +121,33 @@ func TestArithmeticAgreesWithDecimals(t *testing.T) {
 		}
 	})
 }
+
+func TestTimesCompareAsMomentsWhateverTheirZone(t *testing.T) {
+	for _, condition := range []string{
+		`"2027-01-31T07:00:00-05:00" > "2027-01-31T08:00:00Z"`,
+		`"2027-01-31T08:00:00.5Z" > "2027-01-31T08:00:00Z"`,
+		`"2027-01-31T09:00:00+01:00" <= "2027-01-31T08:00:00Z"`,
+		`"2027-01-31T08:00:00Z" > "2027-01-30" && "2027-01-31T08:00:00Z" < "2027-02-01"`,
+		`"2027-01-31T00:00:00Z" <= "2027-01-31" && "2027-01-31T23:00:00Z" >= "2027-01-31"`,
+	} {
+		if holds, err := ask(t, condition, sample); err != nil || !holds {
+			t.Errorf("%s: %v, %v", condition, holds, err)
+		}
+	}
+}
+
+// A pass over text that is not composed allocates.
+func TestLookingForTextInAListReadsTheTextOnce(t *testing.T) {
+	const items = 2000
+	program, err := language.Condition(`args.text in args.list`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	allocations := func(text string) float64 {
+		s := scope(t, `{"text":"`+text+`","list":[`+strings.Repeat(`"",`, items)+`""]}`)
+		return testing.AllocsPerRun(1, func() { _, _ = program.Bool(s) })
+	}
+	if plain, decomposed := allocations("o"), allocations(`o\u0308`); decomposed > plain+items/2 {
+		t.Errorf("%v allocations, against %v for plain text", decomposed, plain)
+	}
+}

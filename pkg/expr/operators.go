@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"regexp"
 	"strings"
+	"time"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/operators"
@@ -75,13 +76,17 @@ func isNumber(v ref.Val) bool {
 	return false
 }
 
-func equal(a, b ref.Val) ref.Val {
-	if x, ok := a.(types.String); ok {
-		if y, ok := b.(types.String); ok {
-			// Keyboards and editors differ in whether ö is one character or two.
-			return types.Bool(x == y || norm.NFC.String(string(x)) == norm.NFC.String(string(y)))
-		}
+// composed gives text one spelling: keyboards and editors differ in whether ö is one character or two.
+func composed(v ref.Val) ref.Val {
+	if text, ok := v.(types.String); ok && !norm.NFC.IsNormalString(string(text)) {
+		return types.String(norm.NFC.String(string(text)))
 	}
+	return v
+}
+
+func equal(a, b ref.Val) ref.Val { return equalComposed(composed(a), composed(b)) }
+
+func equalComposed(a, b ref.Val) ref.Val {
 	if a.Type() == b.Type() || a == types.NullValue || b == types.NullValue {
 		return types.Equal(a, b)
 	}
@@ -105,8 +110,9 @@ func in(a, b ref.Val) ref.Val {
 		return fail(`"in" is not followed by a list`)
 	}
 	var answer ref.Val = types.False
+	a = composed(a)
 	for items := collection.Iterator(); items.HasNext() == types.True; {
-		if same := equal(a, items.Next()); same == types.True {
+		if same := equalComposed(a, composed(items.Next())); same == types.True {
 			return same
 		} else if types.IsError(same) {
 			answer = same
@@ -115,8 +121,21 @@ func in(a, b ref.Val) ref.Val {
 	return answer
 }
 
-// isoDate matches the only text whose alphabetical order means something.
+// isoDate matches the only text, numbers aside, that has an order.
 var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+
+// compareDates compares two times with zones as moments, and a time with a day by its day.
+func compareDates(a, b string) int {
+	if day := len(time.DateOnly); len(a) == day || len(b) == day {
+		return cmp.Compare(a[:day], b[:day])
+	}
+	x, errX := time.Parse(time.RFC3339, a)
+	y, errY := time.Parse(time.RFC3339, b)
+	if errX != nil || errY != nil {
+		return cmp.Compare(a, b)
+	}
+	return x.Compare(y)
+}
 
 func ordering(holds func(order int) bool) binary {
 	return func(a, b ref.Val) ref.Val {
@@ -127,7 +146,7 @@ func ordering(holds func(order int) bool) binary {
 			}
 		case types.String:
 			if y, ok := b.(types.String); ok && isoDate.MatchString(string(x)) && isoDate.MatchString(string(y)) {
-				return types.Bool(holds(cmp.Compare(x, y)))
+				return types.Bool(holds(compareDates(string(x), string(y))))
 			}
 		case types.Timestamp, types.Duration:
 			if order, ok := x.(traits.Comparer).Compare(b).(types.Int); ok {

@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 )
 
 // rewriteCalls points the operators at their exact versions. It reports whether the expression must be metered, which
@@ -73,12 +75,29 @@ func reads(tree *ast.AST) [][]string {
 	var chains [][]string
 	for _, e := range ast.MatchDescendants(ast.NavigateAST(tree), ast.KindMatcher(ast.IdentKind)) {
 		chain := []string{e.AsIdent()}
-		for parent, ok := e.Parent(); ok && parent.Kind() == ast.SelectKind; parent, ok = parent.Parent() {
-			chain = append(chain, parent.AsSelect().FieldName())
+		for parent, ok := e.Parent(); ok && step(parent) != ""; parent, ok = parent.Parent() {
+			chain = append(chain, step(parent))
 		}
 		if !slices.ContainsFunc(chains, func(known []string) bool { return slices.Equal(known, chain) }) {
 			chains = append(chains, chain)
 		}
 	}
 	return chains
+}
+
+// step returns the field or position that e names, as in x.a, x.?a, x["a"], x[0] and "a" in x, or else nothing.
+func step(e ast.Expr) string {
+	var key ref.Val
+	switch call := e.AsCall(); {
+	case e.Kind() == ast.SelectKind:
+		return e.AsSelect().FieldName()
+	case slices.Contains([]string{operators.Index, operators.OptIndex, operators.OptSelect}, call.FunctionName()):
+		key = call.Args()[1].AsLiteral()
+	case call.FunctionName() == operators.In:
+		key = call.Args()[0].AsLiteral()
+	}
+	if key == nil {
+		return ""
+	}
+	return fmt.Sprint(key.Value())
 }

@@ -53,12 +53,11 @@ type warner struct {
 
 func (w *warner) effect(k *Kind) {
 	e := cmp.Or(k.Effect, &Effect{})
-	writes := k.Run.Put+k.Run.Patch+k.Run.Delete != ""
 	switch at := k.Place.At("effect"); {
 	case k.Mode.Advisory() || k.Mode == lifecycle.Deny || k.OnlyAsUndo:
 	case is(e.Reversible) && is(e.ChangesSystem) && k.Undo == nil:
 		w.fail(at, "%s is called reversible but has no undo, so nobody can take it back from the inbox", k.Name)
-	case k.Mode == lifecycle.Allow && (is(e.ChangesSystem) || writes):
+	case k.Mode == lifecycle.Allow && !k.Read:
 		w.fail(k.Place.At("mode"), "%s changes a system, and in the mode allow nobody is told: use act_and_report", k.Name)
 	case k.Mode == lifecycle.ActAndReport && k.Undo == nil && k.Limits == nil:
 		w.fail(k.Place.At("mode"), "%s cannot be undone, yet runs alone with no limit on how often", k.Name)

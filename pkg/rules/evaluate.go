@@ -140,6 +140,7 @@ func (e *Evaluation) readAmount(it *item, s *scope) {
 	s.current = it
 	if it.amount, err = it.kind.Amount.of(&s.Scope); err != nil {
 		e.find(it, lifecycle.ActWithApproval, AmountUnknown, it.kind.Place.At("amount").Line(), "The amount could not be read: %v.", err)
+		s.partial = true
 		return
 	}
 	s.totals = addTo(s.totals, it.amount)
@@ -150,10 +151,14 @@ func (r *Rule) applies(s *scope) (bool, error) {
 	var unsure error
 	if r.Above != nil {
 		passed, err := s.current.passes(r.Above, s.totals)
-		if err == nil && !passed {
+		switch {
+		case err != nil || passed:
+			unsure = err
+		case s.partial:
+			unsure = errNoAmount
+		default:
 			return false, nil
 		}
-		unsure = err
 	}
 	if r.when != nil {
 		if holds, err := r.when.Bool(&s.Scope); err != nil || !holds {

@@ -61,7 +61,7 @@ type Kind struct {
 	Changes []Change   `json:"changes,omitempty" doc:"Before and after, for the review page."`
 	Drills  []Drill    `json:"drills,omitempty" doc:"Ways to make a past proposal wrong, to see whether approvers notice."`
 
-	// Read reports whether the kind only reads: its mode is allow, and it is not said to change a system.
+	// Read reports whether the kind only reads: its mode is allow, and neither its effect nor its method is a change.
 	Read     bool `json:"-"`
 	compiled `json:"-"`
 }

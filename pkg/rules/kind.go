@@ -21,7 +21,9 @@ type compiled struct {
 	needs []string
 	// arguments has every argument that the kind's rules and templates mention, with the first place that does.
 	arguments map[string]yamlfile.Place
-	terms     lifecycle.Terms
+	// fields has the names that they mention inside arguments.
+	fields []string
+	terms  lifecycle.Terms
 	// secretAmount reports whether the amount comes from a sensitive argument.
 	secretAmount     bool
 	meaning, version string
@@ -100,7 +102,7 @@ func (c *compiler) mode(k *Kind) {
 	default:
 		k.Mode = lifecycle.Recommend
 	}
-	k.Read = k.Mode == lifecycle.Allow && !changes
+	k.Read = k.Mode == lifecycle.Allow && !changes && k.Run.Put+k.Run.Patch+k.Run.Delete == ""
 }
 
 func (c *compiler) run(k *Kind) {

@@ -61,6 +61,7 @@ var fieldsOf = map[string][]string{
 
 // path checks a chain of names, such as facts.order.net, as far as the file declares what exists.
 func (c *compiler) path(k *Kind, path []string, at yamlfile.Place) {
+	k.noteFields(path)
 	switch root := path[0]; {
 	case (root == "amount" || root == "currency") && k.Amount == nil:
 		c.fail(at, "%s has no amount: say where to find it, or write args.%s", k.Name, root)
@@ -87,7 +88,8 @@ func (c *compiler) argument(k *Kind, name string, at yamlfile.Place) {
 
 // The agent's claims are for conditions alone, which only tighten. They never feed an amount.
 var (
-	conditions   = expr.NewLanguage("args", "facts", "requester", "env", "claims", "amount", "currency", "actions").Condition
+	variables    = []string{"args", "facts", "requester", "env", "claims", "amount", "currency", "actions"}
+	conditions   = expr.NewLanguage(variables...).Condition
 	calculations = expr.NewLanguage("args", "facts").Compile
 )
 

@@ -54,6 +54,8 @@ type scope struct {
 	input  *Input
 	items  []*item
 	totals []money.Amount
+	// partial is set if the totals lack an amount that could not be read.
+	partial bool
 	// current is the action whose rules are evaluated.
 	current *item
 	// claims and actions are built when first needed.
@@ -81,7 +83,7 @@ func (s *scope) variable(name string) any {
 		case total.Currency != s.current.amount.Currency:
 		case name == "currency":
 			return total.Currency
-		default:
+		case !s.partial:
 			return total.Value
 		}
 	}

@@ -17,7 +17,7 @@ func (e Evaluation) terms(route lifecycle.Route, findings []finding) lifecycle.T
 	if e.input.Undo {
 		terms.Undo = 0
 	}
-	if !e.mayEscalate(terms.EscalateTo, route.Seats) {
+	if terms.EscalateTo != "" && !e.policy.mayEscalate(terms.EscalateTo, findings) {
 		terms.EscalateTo = ""
 	}
 	if route.Mode.Automatic() {
@@ -35,11 +35,15 @@ func (e Evaluation) terms(route lifecycle.Route, findings []finding) lifecycle.T
 
 // mayEscalate reports whether a role may stand in for every seat. It may for a kind's own approver, but for a role that
 // a rule added only if it includes that role: waiting must never lower the bar.
-func (e Evaluation) mayEscalate(to lifecycle.Role, seats []lifecycle.Role) bool {
-	return to != "" && !slices.ContainsFunc(seats, func(seat lifecycle.Role) bool {
-		own := slices.ContainsFunc(e.items, func(it *item) bool { return slices.Contains(it.kind.Approver, seat) })
-		return !own && !e.policy.serves(to, seat)
-	})
+func (p *Policy) mayEscalate(to lifecycle.Role, findings []finding) bool {
+	for _, f := range findings {
+		for _, role := range append(slices.Clip(f.seats), f.alsoAsk) {
+			if role != "" && !f.mode.Automatic() && !slices.Contains(f.item.kind.Approver, role) && !p.serves(to, role) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (e Evaluation) addFriction(terms *lifecycle.Terms, it *item, f Friction) {

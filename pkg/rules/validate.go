@@ -70,7 +70,7 @@ func (it *item) misfits() string {
 	if name := it.lacks(false); name != "" {
 		return name + " is missing"
 	}
-	return ""
+	return it.misspelt()
 }
 
 // lacks returns the first fact, or else argument, that the run needs and that is absent.

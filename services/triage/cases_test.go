@@ -167,6 +167,30 @@ func TestAnEventThatKeepsFailingIsParkedUntilAnOperatorActs(t *testing.T) {
 	if s.expect(pending); s.parked().Total != 1 {
 		t.Error(s.parked())
 	}
+	var orders []string
+	for _, record := range s.Records() {
+		if note, ok := record.Data.(*lifecycle.Noted); ok && record.Source == lifecycle.ByTriage {
+			by, _ := action.Field(note.Value, "by")
+			orders = append(orders, note.Topic+" "+note.Key+" "+action.Text(by))
+		}
+	}
+	if got, want := strings.Join(orders, ", "), fmt.Sprintf("event_discarded 1 %s, event_retried 3 %[1]s", apptest.Admin); got != want {
+		t.Errorf("the log has %q, want %q", got, want)
+	}
+}
+
+func TestRetryingSucceedsThoughTheEventIsParkedAgainAtOnce(t *testing.T) {
+	t.Parallel()
+	s := open(t, withRules, "")
+	s.send(jsontext.Value(`{"specversion":"1.0","id":"1","source":"/erp","type":"` + changed + `","data":{}}`))
+	for range 20 {
+		s.drain()
+		parked := s.parked()
+		if len(parked.Items) != 1 {
+			t.Fatal(parked)
+		}
+		s.Must(s.Call(apptest.Admin, http.MethodPost, fmt.Sprintf("/v1/events/parked/%d/retry", parked.Items[0].Number), nil, nil))
+	}
 }
 
 func TestAStopMakesEventsWaitAndParksNone(t *testing.T) {

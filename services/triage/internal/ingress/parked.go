@@ -3,11 +3,14 @@ package ingress
 import (
 	"cmp"
 	"strconv"
+	"time"
 
+	"github.com/paraph/paraph/pkg/action"
 	"github.com/paraph/paraph/pkg/api"
 	"github.com/paraph/paraph/pkg/identity"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/problem"
+	"github.com/paraph/paraph/pkg/visible"
 	"github.com/paraph/paraph/pkg/wire"
 	"github.com/paraph/paraph/services/triage/internal/queue"
 )
@@ -71,13 +74,47 @@ func (in *Ingress) unpark(retry bool) func(*api.Call, *api.None) (*wire.ParkedEv
 		if err != nil {
 			return nil, err
 		}
-		p, err := in.Queue.Unpark(call.Ctx, number, retry)
+		p, err := in.Queue.Find(call.Ctx, number)
+		if err == nil {
+			err = in.record(call, p, retry)
+		}
+		if err == nil {
+			err = in.Queue.Unpark(call.Ctx, p, retry)
+		}
 		if err != nil {
 			return nil, err
 		}
-		in.Log.InfoContext(call.Ctx, "unparked a business event", "number", number, "retry", retry, "by", call.Caller.ID)
 		return new(describe(p)), nil
 	}
+}
+
+// An unparking is an operator's order about a parked event. It names the event and leaves out its data.
+type unparking struct {
+	By     string `json:"by"`
+	Sender string `json:"sender"`
+	Source string `json:"source"`
+	ID     string `json:"id"`
+	Type   string `json:"type"`
+}
+
+var (
+	retried   = lifecycle.Note[unparking]{By: lifecycle.ByTriage, Topic: "event_retried"}
+	discarded = lifecycle.Note[unparking]{By: lifecycle.ByTriage, Topic: "event_discarded"}
+)
+
+// record puts the order in the log before it is carried out. Nothing reads the note, so it soon leaves memory.
+func (in *Ingress) record(call *api.Call, p *queue.Parked, retry bool) error {
+	attribute := func(name string) string {
+		value, _ := action.Field(p.Event, name)
+		return visible.Cut(action.Text(value), 300)
+	}
+	note, order := discarded, unparking{call.Caller.ID, p.Sender, attribute("source"), attribute("id"), attribute("type")}
+	if retry {
+		note = retried
+	}
+	return in.Bus.Do(call.Ctx, lifecycle.ByTriage, func(tx *lifecycle.Tx) error {
+		return note.Put(tx, "", strconv.FormatUint(p.Number, 10), order, tx.Now.Add(time.Minute))
+	})
 }
 
 func describe(p *queue.Parked) wire.ParkedEvent {

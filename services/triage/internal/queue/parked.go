@@ -44,19 +44,28 @@ func (q *Queue) Next(ctx context.Context, after uint64) (*Parked, error) {
 	return p, nil
 }
 
-// Unpark removes a parked event. With retry it is queued again first, so a crash between the two loses nothing.
-func (q *Queue) Unpark(ctx context.Context, number uint64, retry bool) (*Parked, error) {
+// Find returns the event that is parked under a number.
+func (q *Queue) Find(ctx context.Context, number uint64) (*Parked, error) {
 	p, err := q.Next(ctx, max(number, 1)-1)
-	if err != nil {
-		return nil, err
-	}
-	if p == nil || p.Number != number {
+	if err == nil && (p == nil || p.Number != number) {
 		return nil, problem.New(problem.NotFound, "No event is parked under the number %d.", number)
 	}
+	return p, err
+}
+
+// Unpark removes a parked event. With retry it is queued again first, so a crash between the two loses nothing.
+func (q *Queue) Unpark(ctx context.Context, p *Parked, retry bool) error {
 	if retry {
 		if _, err := q.publish(ctx, eventSubject, p.Item); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return p, q.parked.DeleteMsg(ctx, number)
+	err := q.parked.DeleteMsg(ctx, p.Number)
+	if err != nil {
+		// An event that fails at once may be parked anew already, which takes the old entry away.
+		if _, gone := q.Find(ctx, p.Number); errors.Is(gone, problem.NotFound) {
+			return nil
+		}
+	}
+	return err
 }

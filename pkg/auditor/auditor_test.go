@@ -19,9 +19,9 @@ func (p *play) forgeApproval(id lifecycle.ID, person string, sign lifecycle.Sign
 		Mode: seen.Route.Mode, Policy: "v1", Seq: uint64(len(p.events) + 1), Expires: p.now.Add(time.Hour).Unix(),
 	}
 	for _, vote := range seen.Review.Votes {
-		grant.Approvers = append(grant.Approvers, lifecycle.Approver{Person: vote.By.ID})
+		grant.Approvers = append(grant.Approvers, lifecycle.Approver{Person: vote.By.ID, Role: vote.Role})
 	}
-	grant.Approvers = append(grant.Approvers, lifecycle.Approver{Person: person})
+	grant.Approvers = append(grant.Approvers, lifecycle.Approver{Person: person, Role: "CLERK"})
 	change(&grant)
 	decision := lifecycle.Decision{Verdict: lifecycle.VerdictApproved, By: lifecycle.Person{ID: person}, Digest: seen.Digest, Revision: seen.Revision}
 	p.forge(id, &lifecycle.Approved{Decision: decision, Token: must(sign(grant))})
@@ -29,6 +29,7 @@ func (p *play) forgeApproval(id lifecycle.ID, person string, sign lifecycle.Sign
 
 func TestCallWithoutAValidApprovalIsFound(t *testing.T) {
 	asIs := func(*lifecycle.Grant) {}
+	asBoss := func(g *lifecycle.Grant) { g.Approvers[0].Role = "BOSS" }
 	signed := func(change func(*lifecycle.Grant)) func(*play, lifecycle.ID) {
 		return func(p *play, id lifecycle.ID) { p.forgeApproval(id, "ada", p.signers[lifecycle.ByInbox], change) }
 	}
@@ -75,13 +76,22 @@ func TestCallWithoutAValidApprovalIsFound(t *testing.T) {
 			p.approve(id, "ada")
 			p.get(id).Content.Claims.Recommendation = "Pay."
 		}, "other evidence"},
-		"another proposal's token": {1, signed(func(g *lifecycle.Grant) { g.Proposal = "other" }), "another proposal's"},
-		"other arguments":          {1, signed(func(g *lifecycle.Grant) { g.Digest = version(99, 1).Digest }), "other arguments"},
-		"a used token":             {1, signed(func(g *lifecycle.Grant) { g.Seq-- }), "used again"},
-		"another approver":         {1, signed(func(g *lifecycle.Grant) { g.Approvers[0].Person = "bob" }), "other approvers"},
-		"one of two people":        {2, signed(asIs), "1 of the 2"},
-		"one person twice":         {2, func(p *play, id lifecycle.ID) { p.approve(id, "ada"); signed(asIs)(p, id) }, "counted twice"},
-		"their own request":        {1, func(p *play, id lifecycle.ID) { p.forgeApproval(id, "rita", p.signers[lifecycle.ByInbox], asIs) }, "own request"},
+		"another proposal's token":       {1, signed(func(g *lifecycle.Grant) { g.Proposal = "other" }), "another proposal's"},
+		"other arguments":                {1, signed(func(g *lifecycle.Grant) { g.Digest = version(99, 1).Digest }), "other arguments"},
+		"a used token":                   {1, signed(func(g *lifecycle.Grant) { g.Seq-- }), "used again"},
+		"another approver":               {1, signed(func(g *lifecycle.Grant) { g.Approvers[0].Person = "bob" }), "other approvers"},
+		"a lesser role":                  {1, signed(func(g *lifecycle.Grant) { g.Approvers[0].Role = "TRAINEE" }), "do not fill"},
+		"the escalation role, early":     {1, signed(asBoss), "do not fill"},
+		"the escalation role":            {1, func(p *play, id lifecycle.ID) { p.forge(id, &lifecycle.Escalated{To: "BOSS"}); signed(asBoss)(p, id) }, ""},
+		"their own request, in capitals": {1, func(p *play, id lifecycle.ID) { p.forgeApproval(id, "RITA", p.signers[lifecycle.ByInbox], asIs) }, "own request"},
+		"alone, once a person was asked": {1, func(p *play, id lifecycle.ID) {
+			p.forge(id, &lifecycle.Recalled{})
+			p.get(id).Asked = false
+			p.route(id, 0)
+		}, "ran alone"},
+		"one of two people": {2, signed(asIs), "1 of the 2"},
+		"one person twice":  {2, func(p *play, id lifecycle.ID) { p.approve(id, "ada"); signed(asIs)(p, id) }, "counted twice"},
+		"their own request": {1, func(p *play, id lifecycle.ID) { p.forgeApproval(id, "rita", p.signers[lifecycle.ByInbox], asIs) }, "own request"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPlay()

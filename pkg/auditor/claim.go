@@ -39,6 +39,16 @@ func (c *claim) check() string {
 		return "its token expires sooner than the log says"
 	case !slices.EqualFunc(got.Approvers, c.yeses, samePerson):
 		return "its token names other approvers than the log does"
+	case !want.Mode.Automatic() && !c.fills(got.Approvers):
+		return "the roles in its token do not fill those that policy asked for"
 	}
 	return ""
+}
+
+func (ap *approval) fills(approvers []lifecycle.Approver) bool {
+	people := make([][]lifecycle.Role, len(approvers))
+	for i, approver := range approvers {
+		people[i] = []lifecycle.Role{approver.Role}
+	}
+	return len(lifecycle.Seat(ap.seats, ap.escalation, people)) == len(ap.seats)
 }

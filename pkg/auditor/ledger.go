@@ -3,6 +3,7 @@ package auditor
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/paraph/paraph/pkg/action"
@@ -26,6 +27,8 @@ type account struct {
 	requester   action.Requester
 	environment string
 	undo, trial bool
+	// asked is set once nothing may run without a person, and escalated once a deadline has let another role decide.
+	asked, escalated bool
 	// digest and content are computed from the actions, not copied from the event.
 	digest, content action.Digest
 	approval        *approval
@@ -37,11 +40,13 @@ type account struct {
 // An approval is the latest route, the yeses given under it, and their token once there is one.
 type approval struct {
 	// want is what the token must say, but for its approvers and expiry.
-	want    lifecycle.Grant
-	seats   int
-	yeses   []lifecycle.Approver
-	token   *lifecycle.Token
-	claimed bool
+	want  lifecycle.Grant
+	seats []lifecycle.Role
+	// escalation is the role that may fill any seat once the proposal is escalated.
+	escalation lifecycle.Role
+	yeses      []lifecycle.Approver
+	token      *lifecycle.Token
+	claimed    bool
 }
 
 func newLedger() *ledger {
@@ -100,24 +105,28 @@ func (a *account) review(e *lifecycle.Event) {
 	case *lifecycle.Proposed:
 		a.requester, a.environment = d.Requester, d.Environment
 	case *lifecycle.UndoRequested:
-		a.requester, a.environment, a.undo = d.Requester, d.Environment, true
+		a.requester, a.environment, a.undo, a.asked = d.Requester, d.Environment, true, true
 	case *lifecycle.Planted:
 		a.trial = true
 	case *lifecycle.Routed:
-		a.approval = &approval{seats: len(d.Seats), want: lifecycle.Grant{
+		a.approval = &approval{seats: d.Seats, escalation: d.Terms.EscalateTo, want: lifecycle.Grant{
 			Proposal: e.Proposal, Digest: a.digest, Revision: d.Revision, Seal: lifecycle.Seal(a.content, &d.Route),
 			Mode: d.Mode, Policy: d.Version,
 		}}
 		if d.Mode.Automatic() {
 			a.approval.sign(d.Token, e.Seq)
+		} else {
+			a.asked = true
 		}
+	case *lifecycle.Escalated:
+		a.escalated = true
 	case *lifecycle.Voted:
 		a.approval.count(&d.Decision)
 	case *lifecycle.Approved:
 		a.approval.count(&d.Decision)
 		a.approval.sign(d.Token, e.Seq)
-	case *lifecycle.Voided:
-		a.approval = nil
+	case *lifecycle.Revoked, *lifecycle.Voided:
+		a.approval, a.asked = nil, true
 	}
 	if e.Status() == lifecycle.StatusProposed {
 		a.approval = nil
@@ -208,8 +217,12 @@ func (l *ledger) unapproved(a *account, e *lifecycle.Event) string {
 		return "it started after its token expired at " + ap.token.Expires.UTC().Format(time.RFC3339)
 	case ap.claimed:
 		return ""
+	case ap.want.Mode.Automatic() && a.asked:
+		return "it ran alone after it had become a person's to decide"
 	}
-	ap.claimed = true
+	if ap.claimed = true; !a.escalated {
+		ap.escalation = ""
+	}
 	l.claims = append(l.claims, claim{start: e.Seq, key: key, approval: *ap})
 	if ap.want.Mode.Automatic() {
 		l.counts.Automatic++
@@ -225,8 +238,8 @@ func (a *account) unseated() string {
 	if ap.want.Mode != lifecycle.ActWithApproval {
 		return fmt.Sprintf("it started, but in mode %.40q nothing runs", ap.want.Mode)
 	}
-	if len(ap.yeses) < max(ap.seats, 1) {
-		return fmt.Sprintf("it started with %d of the %d yeses that these arguments needed", len(ap.yeses), max(ap.seats, 1))
+	if needed := max(len(ap.seats), 1); len(ap.yeses) < needed {
+		return fmt.Sprintf("it started with %d of the %d yeses that these arguments needed", len(ap.yeses), needed)
 	}
 	var people []string
 	for _, yes := range ap.yeses {
@@ -236,7 +249,7 @@ func (a *account) unseated() string {
 				continue
 			case slices.Contains(people, person):
 				return fmt.Sprintf("the yes of %.80q was counted twice", person)
-			case !a.undo && (person == a.requester.OnBehalfOf || person == a.requester.Agent):
+			case !a.undo && (strings.EqualFold(person, strings.TrimSpace(a.requester.OnBehalfOf)) || person == a.requester.Agent):
 				return fmt.Sprintf("%.80q approved their own request", person)
 			}
 			people = append(people, person)

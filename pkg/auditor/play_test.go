@@ -79,7 +79,7 @@ func (p *play) propose(actions int) lifecycle.ID {
 func (p *play) route(id lifecycle.ID, people int) {
 	p.do(lifecycle.ByPolicy, func(tx *lifecycle.Tx) {
 		_, _ = tx.Route(p.get(id), p.get(id).Content, func(asked bool) lifecycle.Route {
-			route := lifecycle.Route{Mode: lifecycle.ActWithApproval, Version: "v1", Terms: lifecycle.Terms{Valid: lifecycle.Duration(time.Hour)}}
+			route := lifecycle.Route{Mode: lifecycle.ActWithApproval, Version: "v1", Terms: lifecycle.Terms{Valid: lifecycle.Duration(time.Hour), EscalateTo: "BOSS"}}
 			if people == 0 && !asked {
 				route.Mode = lifecycle.ActAndReport
 			}

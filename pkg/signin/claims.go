@@ -48,11 +48,15 @@ func (c *claims) get(name string) jsontext.Value {
 func (c *claims) text(name string) string { return strings.TrimSpace(action.Text(c.get(name))) }
 
 // verifiedEmail returns "" for an address that the provider does not vouch for, since its user may have chosen it.
+// The address and the word for it must stand in one object: the token and the user info can name different ones.
 func (c *claims) verifiedEmail() string {
-	if c.text("email_verified") != "true" {
-		return ""
+	for _, object := range c.objects {
+		one := claims{objects: []jsontext.Value{object}}
+		if email := one.text(emailClaim); email != "" && one.text("email_verified") == "true" {
+			return email
+		}
 	}
-	return c.text(emailClaim)
+	return ""
 }
 
 func (c *claims) id(o *config.OIDC) string {

@@ -20,7 +20,11 @@ import (
 	"github.com/paraph/paraph/pkg/problem"
 )
 
-const patience = 10 * time.Second
+const (
+	patience = 10 * time.Second
+	// keysUnavailable begins go-oidc's error when it cannot fetch the provider's keys. It wraps no cause to test for.
+	keysUnavailable = "failed to verify signature: fetching keys "
+)
 
 var errDown = problem.New(problem.Unavailable, "Paraph cannot get an answer from the sign-in provider. Try again in a moment.")
 
@@ -91,8 +95,14 @@ func (p *Provider) verify(ctx context.Context, jwt, audience string) (*oidc.IDTo
 		return nil, nil, err
 	}
 	token, err := provider.Verifier(&oidc.Config{ClientID: audience, Now: p.h.Bus.Now}).Verify(ctx, jwt)
-	if err != nil {
+	switch {
+	case err != nil && strings.HasPrefix(err.Error(), keysUnavailable):
+		return nil, nil, errors.Join(errDown, err)
+	case err != nil:
 		return nil, nil, problem.New(problem.Unauthenticated, "The provider's token is not valid here: %.200v.", err)
+	case token.IssuedAt.IsZero():
+		// It could never be the newest word, so it would keep roles that it no longer gives.
+		return nil, nil, problem.New(problem.Unauthenticated, "The provider's token does not say when it was issued (iat).")
 	}
 	c := &claims{issued: token.IssuedAt}
 	return token, c, c.add(token)

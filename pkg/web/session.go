@@ -23,7 +23,7 @@ type session struct {
 	Person string `json:"person"`
 	// Method is key, link or oidc.
 	Method string `json:"method"`
-	// Seal breaks when the person's key changes, or a backup is restored that may predate their sign-out.
+	// Seal breaks when the person's key or the provider changes, or a backup is restored that may predate their sign-out.
 	Seal string `json:"seal"`
 }
 
@@ -42,7 +42,11 @@ func (v *Visit) seal(state lifecycle.View, person, secret string) string {
 			key = p.KeySHA256
 		}
 	}
-	return derive(fmt.Sprint("seal ", key, state.Control().RestoredSeq), secret)
+	var issuer string
+	if o := v.site.h.Config.SignIn.OIDC; o != nil {
+		issuer = o.Issuer
+	}
+	return derive(fmt.Sprintln("seal", key, issuer, state.Control().RestoredSeq), secret)
 }
 
 // signedIn returns the person whose session the browser holds, or nil.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"math"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -118,6 +119,9 @@ func (v *Visit) isProxy(address netip.Addr) bool {
 func (v *Visit) Client() netip.Addr {
 	client := v.peer()
 	for _, hop := range slices.Backward(strings.Split(strings.Join(v.Header.Values("X-Forwarded-For"), ","), ",")) {
+		if host, _, err := net.SplitHostPort(strings.TrimSpace(hop)); err == nil {
+			hop = host // some proxies add the port
+		}
 		address, err := netip.ParseAddr(strings.TrimSpace(hop))
 		if err != nil || !v.isProxy(client) {
 			break

@@ -1,7 +1,10 @@
 package entrance_test
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"strings"
@@ -152,6 +155,33 @@ func TestPagesNeedTLSOrATrustedProxy(t *testing.T) {
 	c.Get("/sign-in").Expect(forbidden, "only over HTTPS")
 }
 
+func TestPagesWorkOverParaphsOwnTLS(t *testing.T) {
+	t.Parallel()
+	lender := httptest.NewUnstartedServer(nil) // of a certificate for 127.0.0.1, and a client that trusts it
+	lender.EnableHTTP2 = true
+	lender.StartTLS()
+	defer lender.Close()
+	s := apptest.Start(t, setup("# tls"))
+	p, page := refund(s)
+	private, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	s.Must(err)
+	s.Write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
+	s.Write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))
+	sam := webtest.NewClient(t, s.URL)
+	reconfigure(s, sam, "# tls", "tls: {cert_file: cert.pem, key_file: key.pem}")
+	sam.HTTP.Transport = lender.Client().Transport
+	sam.Header.Set("Host", "paraph.example")
+	sam.Get("/sign-in").Expect(ok, "Your key")
+	sam.Header.Del("Host")
+	shown := sam.Get(page).Submit("/sign-in", key("sam")).Expect(ok, "Your decision")
+	if cookies := sam.HTTP.Jar.Cookies(shown.URL); len(cookies) != 1 || !strings.HasPrefix(cookies[0].Name, "__Host-") ||
+		shown.Header.Get("Strict-Transport-Security") == "" {
+		t.Errorf("the cookies are %v, and the headers %v", cookies, shown.Header)
+	}
+	shown.Submit("/approve", nil).Expect(ok)
+	s.Await(p.ID, lifecycle.StatusExecuted)
+}
+
 func TestFailuresAreThrottledForEachClientBehindAProxy(t *testing.T) {
 	t.Parallel()
 	s := apptest.Start(t, setup(behindProxy))
@@ -169,6 +199,9 @@ func TestFailuresAreThrottledForEachClientBehindAProxy(t *testing.T) {
 	}
 	if failures < 10 || try("198.51.100.1, 192.0.2.7", "sam") != http.StatusTooManyRequests || try("192.0.2.8", "sam") != http.StatusSeeOther {
 		t.Errorf("after %d failures, the wrong client is held back", failures)
+	}
+	if try("192.0.2.7:50123", "sam") != http.StatusTooManyRequests {
+		t.Error("a proxy that adds the port hides the client")
 	}
 	if s.Advance(time.Minute); try("192.0.2.7", "sam") != http.StatusSeeOther {
 		t.Error("the client is held back for good")

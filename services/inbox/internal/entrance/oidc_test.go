@@ -24,6 +24,7 @@ type company struct {
 	*apptest.Server
 	provider *mockoidc.MockOIDC
 	t        *testing.T
+	now      time.Time
 }
 
 func found(t *testing.T) *company {
@@ -32,7 +33,7 @@ func found(t *testing.T) *company {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = provider.Shutdown() })
-	return &company{provider: provider, t: t, Server: apptest.Start(t, setup(fmt.Sprintf(
+	return &company{provider: provider, t: t, now: time.Now(), Server: apptest.Start(t, setup(fmt.Sprintf(
 		"sign_in: {oidc: {issuer: %q, name: Acme, client_id: %q, client_secret: %q, audience: paraph-api, "+
 			"scopes: [email, groups], roles: {support: [SUPPORT]}}}", provider.Issuer(), provider.ClientID, provider.ClientSecret)))}
 }
@@ -143,29 +144,81 @@ func TestParaphStartsWhileTheProviderIsDown(t *testing.T) {
 	browser.Get("/sign-in/oidc").Expect(ok, "Sign out")
 }
 
+// token returns Jane's JWT for the API, with one claim changed. One with other groups is a second newer.
+func (c *company) token(name string, value any) string {
+	claims := jwt.MapClaims{
+		"iss": c.provider.Issuer(), "aud": "paraph-api", "sub": "1", "iat": c.now.Unix(), "exp": c.now.Add(time.Hour).Unix(),
+		"email": "jane@example.com", "email_verified": true, "groups": []string{"support"},
+	}
+	if claims[name] = value; name == "groups" {
+		claims["iat"] = c.now.Unix() + 1
+	}
+	if value == nil {
+		delete(claims, name)
+	}
+	signed, err := c.provider.Keypair.SignJWT(claims)
+	c.Must(err)
+	return signed
+}
+
+func (c *company) list(bearer string) error {
+	return client.New(c.URL, bearer).Call(c.t.Context(), http.MethodGet, "/v1/inbox", nil, &wire.Queue{})
+}
+
+func TestATokenIsNotBlamedWhenTheProvidersKeysCannotBeFetched(t *testing.T) {
+	t.Parallel()
+	c := found(t)
+	browser := webtest.NewClient(t, c.URL)
+	c.Must(c.list(c.token("name", "Jane")))
+	c.provider.QueueError(&mockoidc.ServerError{Code: http.StatusBadGateway, Error: "down"})
+	c.provider.Keypair = newKeypair(t)
+	browser.Header.Set("Authorization", "Bearer "+c.token("name", "Jane"))
+	browser.Get("/v1/inbox").Expect(http.StatusServiceUnavailable, "cannot get an answer from the sign-in provider")
+	browser.Get("/v1/inbox").Expect(ok)
+}
+
+func newKeypair(t *testing.T) *mockoidc.Keypair {
+	pair, err := mockoidc.RandomKeypair(2048)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pair
+}
+
+// twoFaced has an address in its ID token, and another in its user info, which alone is verified.
+type twoFaced struct{ *mockoidc.MockUser }
+
+func (twoFaced) Claims(_ []string, base *mockoidc.IDTokenClaims) (jwt.Claims, error) {
+	return (&mockoidc.MockUser{Email: "sam@example.com"}).Claims([]string{"email"}, base)
+}
+
+func TestAnAddressIsVerifiedOnlyByTheAnswerThatNamesIt(t *testing.T) {
+	t.Parallel()
+	_, inbox := found(t).signIn(twoFaced{user("jane@example.com", "support")})
+	inbox.Expect(ok, "jane@example.com")
+}
+
+func (u twoFaced) Userinfo([]string) ([]byte, error) {
+	return fmt.Appendf(nil, `{"sub":%q,"email":%q,"email_verified":true,"groups":["support"]}`, u.Subject, u.Email), nil
+}
+
+func TestASessionByKeyEndsOnceThereIsAProvider(t *testing.T) {
+	t.Parallel()
+	s := apptest.Start(t, setup("sign_in: {session: 1h}"))
+	sam := webtest.SignIn(t, s.URL, apptest.Key("sam"))
+	reconfigure(s, sam, "session: 1h", "oidc: {issuer: 'https://id.invalid', name: Acme, client_id: x}")
+	sam.Get("/inbox").Expect(ok, "Continue with Acme")
+}
+
 func TestTheAPITakesTheProvidersJWTs(t *testing.T) {
 	t.Parallel()
 	c := found(t)
-	now := time.Now()
-	token := func(name string, value any) string {
-		claims := jwt.MapClaims{
-			"iss": c.provider.Issuer(), "aud": "paraph-api", "sub": "1", "iat": now.Unix(), "exp": now.Add(time.Hour).Unix(),
-			"email": "jane@example.com", "email_verified": true, "groups": []string{"support"},
-		}
-		if claims[name] = value; name == "groups" {
-			claims["iat"] = now.Unix() + 1
-		}
-		signed, err := c.provider.Keypair.SignJWT(claims)
-		c.Must(err)
-		return signed
-	}
-	list := func(bearer string) error {
-		return client.New(c.URL, bearer).Call(t.Context(), http.MethodGet, "/v1/inbox", nil, &wire.Queue{})
-	}
+	now, token, list := c.now, c.token, c.list
 	good := token("name", "Jane")
 	for what, bearer := range map[string]string{
 		"for the web client": token("aud", c.provider.ClientID), "expired": token("exp", now.Unix()-1), "altered": good[:len(good)-8] + "AAAAAAAA",
 		"of another issuer": token("iss", "https://other.invalid"), "with an unverified address": token("email_verified", false),
+		"undated": token("iat", nil),
 	} {
 		if err := list(bearer); !errors.Is(err, problem.Unauthenticated) {
 			t.Errorf("a token that is %s: %v", what, err)

@@ -131,7 +131,7 @@ func label(parts []*Part) {
 		if p.Label == "" && plainName.MatchString(p.name) {
 			p.Label = words(p.name)
 		}
-		uses[strings.ToLower(p.Label)]++
+		uses[strings.ToLower(cmp.Or(p.Label, p.name))]++
 	}
 	for _, p := range parts {
 		if p.Label == "" || uses[strings.ToLower(p.Label)] > 1 {

@@ -95,13 +95,13 @@ func TestFieldsFollowTheSchema(t *testing.T) {
 }
 
 func TestNoLabelCanPassForAnother(t *testing.T) {
-	whole := Of("args", jsontext.Value(`{"Amount":1,"SDSoldToParty":2,"amount":3,"net":4,"net_total":5,"x y":6}`),
+	whole := Of("args", jsontext.Value(`{"Amount":1,"SDSoldToParty":2,"amount":3,"net":4,"net_total":5,"x y":6,"Paid out":7,"paid_out":8}`),
 		jsontext.Value(`{"properties":{"net":{"title":"Net total"}}}`), 100)
 	var labels []string
 	for _, part := range whole.Parts {
 		labels = append(labels, part.Label)
 	}
-	if want := []string{"net", "Amount", "SD sold to party", "amount", "net_total", "x y"}; !slices.Equal(labels, want) {
+	if want := []string{"net", "Amount", "SD sold to party", "amount", "net_total", "x y", "Paid out", "paid_out"}; !slices.Equal(labels, want) {
 		t.Errorf("the labels are %q, want %q", labels, want)
 	}
 }

@@ -43,7 +43,7 @@ func (s *auditSearchCmd) Run(c *console) error {
 	if err := s.call(c, http.MethodGet, "/v1/audit/search?"+query.Encode(), nil, &page); err != nil {
 		return err
 	}
-	return s.print(c, page, func(w io.Writer) { printFound(w, page) })
+	return s.print(c, page, func(w io.Writer) { s.printFound(w, page) })
 }
 
 // searchTime returns a time in RFC 3339. A date stands for the start of the day that comes so many days after it.
@@ -65,9 +65,12 @@ func searchTime(flag, text string, days int) (string, error) {
 	return at.UTC().Format(time.RFC3339Nano), nil
 }
 
-func printFound(w io.Writer, page history.Page) {
+func (s *auditSearchCmd) printFound(w io.Writer, page history.Page) {
 	if len(page.Items) == 0 {
 		say(w, "No proposal matches.")
+		if s.Subject != "" {
+			say(w, "--subject takes the whole subject, and finds only kinds whose policy has `subject:`.")
+		}
 		return
 	}
 	rows := [][]string{{"ID", "PROPOSED", "STATUS", "AGENT", "PEOPLE", "WHAT"}}

@@ -21,7 +21,7 @@ const (
 
 // A Query selects the proposals that match all of its fields that are set.
 type Query struct {
-	// Person is the id of one of the proposal's [Summary.People].
+	// Person is the id of one of the proposal's [Summary.People], in any letter case: an agent may spell it otherwise.
 	Person, Agent string
 	// Kind and Subject are those of any of the proposal's actions. Subject matches in any revision.
 	Kind    action.Kind

@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,7 +30,7 @@ func (tale *tale) matches(q Query) bool {
 	if p.Route.Mode != "" {
 		subject = tale.subject
 	}
-	return is(q.Agent, p.Requester.Agent) && is(q.Person, person) && is(q.Subject, subject) &&
+	return is(q.Agent, p.Requester.Agent) && is(strings.ToLower(q.Person), strings.ToLower(person)) && is(q.Subject, subject) &&
 		is(string(q.Mode), string(p.Route.Mode)) && is(string(q.Status), string(p.Status)) &&
 		(q.Kind == "" || slices.Contains(p.Kinds, q.Kind)) &&
 		!p.Created.Before(q.Since) && (q.Until.IsZero() || p.Created.Before(q.Until))
@@ -38,7 +39,7 @@ func (tale *tale) matches(q Query) bool {
 func TestSearchPagesThroughWhatTheLifecycleSays(t *testing.T) {
 	var (
 		agents   = []string{"bot", `o'"brien`}
-		people   = []string{"ada", "%", "Zoë"}
+		people   = []string{"ada", "Ada", "%", "Zoë"}
 		subjects = []string{"4711", "4712", "a\x00b"}
 		kinds    = []action.Kind{"refund", "refund_all", "label"}
 		statuses = []lifecycle.Status{"proposed", "pending", "approved", "executed", "rejected"}

@@ -29,7 +29,7 @@ CREATE TABLE proposals (
 	seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, class INTEGER NOT NULL, created INTEGER NOT NULL,
 	updated INTEGER NOT NULL, title TEXT NOT NULL, people TEXT NOT NULL, events BLOB NOT NULL);
 CREATE INDEX proposals_by_class ON proposals (class);
-CREATE TABLE people (person TEXT, class INTEGER, seq INTEGER, PRIMARY KEY (person, class, seq)) WITHOUT ROWID;
+CREATE TABLE people (person TEXT COLLATE NOCASE, class INTEGER, seq INTEGER, PRIMARY KEY (person, class, seq)) WITHOUT ROWID;
 CREATE TABLE subjects (subject TEXT, seq INTEGER, PRIMARY KEY (subject, seq)) WITHOUT ROWID;
 CREATE TABLE spans (span INTEGER PRIMARY KEY, earliest INTEGER NOT NULL, latest INTEGER NOT NULL);
 CREATE TABLE keys (id TEXT, seq INTEGER, PRIMARY KEY (id, seq)) WITHOUT ROWID;

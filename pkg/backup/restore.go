@@ -142,7 +142,7 @@ func (c *copier) stop(ctx context.Context, restored auditlog.Checkpoint, now tim
 	origin := lifecycle.Origin{Service: lifecycle.ByAudit, Writer: path.Base(c.result.Origin), Now: now.UTC().Truncate(time.Microsecond)}
 	events, err := c.state.Run(origin, func(tx *lifecycle.Tx) error {
 		live := slices.SortedFunc(tx.Proposals(), func(a, b *lifecycle.Proposal) int { return cmp.Compare(a.ID, b.ID) })
-		tx.Emit("", &lifecycle.Restored{Origin: c.result.Origin, Checkpoint: restored.Note})
+		tx.Emit("", &lifecycle.Restored{Origin: c.result.Origin, Checkpoint: restored.Note, BackupTime: c.result.LastEvent})
 		for _, p := range live {
 			tx.Void(p.ID)
 		}

@@ -92,7 +92,8 @@ func TestNothingStartsOnAnInterruptedRestoreAndItCanRunAgain(t *testing.T) {
 	must(t, err)
 	restored, err := open()
 	must(t, err)
-	if c := restored.Control(); restored.Seq() != entries+1 || len(c.Stops) != 1 || c.Restored.Checkpoint != b.Checkpoint.Note {
+	if c := restored.Control(); restored.Seq() != entries+1 || len(c.Stops) != 1 || c.Restored.Checkpoint != b.Checkpoint.Note ||
+		c.Restored.BackupTime.IsZero() || c.Restored.BackupTime.After(to.Now) {
 		t.Errorf("at event %d: %+v", restored.Seq(), c)
 	}
 }

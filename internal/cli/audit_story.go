@@ -25,7 +25,7 @@ type proven struct {
 	lifecycle.Content `json:",inline"`
 	Facts             []lifecycle.Fact `json:"facts,omitempty"`
 	// Approvers gave the yeses that stand.
-	Approvers []*lifecycle.Decision `json:"approvers,omitempty"`
+	Approvers []lifecycle.Decision `json:"approvers,omitempty"`
 	Steps     []provenStep          `json:"steps"`
 }
 
@@ -52,7 +52,7 @@ func (v *verification) checkReceipt(text io.Reader, trust auditlog.Trust) error 
 	p := story.Proposal
 	v.Origin, v.Entries, v.Approvals = story.Checkpoint.Origin, story.Checkpoint.Size, &story.Opinion
 	v.Proposal = &proven{
-		ID: p.ID, Title: p.Route.Title, Status: p.Status, Requester: p.Requester, Digest: p.Digest, Facts: p.Route.Facts, Approvers: p.Review.Votes,
+		ID: p.ID, Title: p.Route.Title, Status: p.Status, Requester: p.Requester, Digest: p.Digest, Facts: p.Route.Facts, Approvers: story.Approvers(),
 	}
 	for _, e := range story.Events {
 		if version, ok := e.Version(); ok && e.Seq == p.ContentSeq {
@@ -73,7 +73,11 @@ func stepOf(e *lifecycle.Event) provenStep {
 	}
 	switch d := e.Data.(type) {
 	case *lifecycle.Proposed:
-		step.By = d.Requester.Agent
+		if step.By = d.Requester.Agent; d.Requester.OnBehalfOf != "" {
+			step.Note = "on behalf of " + d.Requester.OnBehalfOf
+		}
+	case *lifecycle.UndoRequested:
+		step.By, step.Note = d.Undoes.Decision.By.ID, "undoes "+string(d.Undoes.Of)
 	case *lifecycle.Routed:
 		step.Note = strings.TrimSpace(string(d.Mode) + " " + lifecycle.JoinRoles(d.Seats))
 	case *lifecycle.Viewed:
@@ -113,7 +117,8 @@ func (v *verification) printReceipt(w io.Writer) {
 		if d.For != "" {
 			role += ", standing in for " + d.For
 		}
-		approvers = append(approvers, []string{d.By.ID, d.By.Name, role, "via " + string(d.Channel)})
+		via := strings.TrimSpace("via " + string(d.Channel) + " " + d.Relay)
+		approvers = append(approvers, []string{d.By.ID, d.By.Name, role, via})
 	}
 	section(w, "Said yes", approvers)
 	for _, s := range p.Steps {

@@ -114,6 +114,19 @@ func TestCallWithoutAValidApprovalIsFound(t *testing.T) {
 	}
 }
 
+func TestAStoryNamesTheRoleThatEachYesFilled(t *testing.T) {
+	p := newPlay()
+	id := p.propose(1)
+	p.forge(id, &lifecycle.Routed{Revision: 1, Route: lifecycle.Route{Mode: lifecycle.ActWithApproval, Seats: []lifecycle.Role{"CLERK", "LEGAL"}}})
+	both := clerk("ada")
+	both.Roles = append(both.Roles, "LEGAL")
+	p.do(lifecycle.ByInbox, func(tx *lifecycle.Tx) { must(tx.Approve(id, both, p.answer(id), nil)) })
+	p.approve(id, "bob")
+	if yeses := (&Story{Proposal: p.get(id)}).Approvers(); len(yeses) != 2 || yeses[0].Role != "LEGAL" || yeses[1].Role != "CLERK" {
+		t.Errorf("the yeses are %+v", yeses)
+	}
+}
+
 func TestFindingsAreCountedAndTheFirstKept(t *testing.T) {
 	p := newPlay()
 	for range 3 * MaxFindings {

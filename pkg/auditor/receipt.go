@@ -36,6 +36,20 @@ type Story struct {
 	Opinion Opinion
 }
 
+// Approvers returns the yeses that stand, each with the role that it ended up filling. An early voter who holds
+// several roles may have moved to another since their own entry.
+func (s *Story) Approvers() []lifecycle.Decision {
+	p := s.Proposal
+	yeses, people := make([]lifecycle.Decision, len(p.Review.Votes)), make([][]lifecycle.Role, len(p.Review.Votes))
+	for i, vote := range p.Review.Votes {
+		yeses[i], people[i] = *vote, append(slices.Clip(vote.Roles), vote.Role)
+	}
+	for i, role := range lifecycle.Seat(p.Route.Seats, p.Escalation(), people) {
+		yeses[i].Role = role
+	}
+	return yeses
+}
+
 // IsReceipt tells a receipt from an export by its first bytes, in whatever order its members have been put since.
 func IsReceipt(start []byte) bool {
 	decoder := jsontext.NewDecoder(bytes.NewReader(start))

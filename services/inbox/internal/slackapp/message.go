@@ -115,14 +115,26 @@ func (a *app) standing(b *wire.Brief) string {
 	case b.Mode == lifecycle.ActAndReport && b.Status == lifecycle.StatusExecuted:
 		return "Done automatically. Acknowledge or undo it in Paraph."
 	case b.Decision == nil || b.DecidedBy == nil || !decidedBy(b.Decision.Verdict, b.Status):
-		return outcomes[b.Status]
+		return outcome(b)
 	}
 	verdict := string(b.Decision.Verdict)
 	said := strings.ToUpper(verdict[:1]) + verdict[1:] + " by " + visible.Cut(b.DecidedBy.Label(), 80)
 	if why := strings.TrimSpace(b.Decision.Reason + " " + b.Decision.Comment); why != "" {
 		said += " (" + visible.Cut(why, longestNote) + ")"
 	}
-	return said + ". " + outcomes[b.Status]
+	return said + ". " + outcome(b)
+}
+
+func outcome(b *wire.Brief) string {
+	text, nothingRan := strings.CutSuffix(outcomes[b.Status], "Nothing ran.")
+	if nothingRan && mayHaveRun(b) {
+		return text + "It may have run before Paraph was restored from a backup."
+	}
+	return outcomes[b.Status]
+}
+
+func mayHaveRun(b *wire.Brief) bool {
+	return b.Notice != nil && b.Notice.Code == lifecycle.MayAlreadyHaveRun || b.Details != nil && b.Details.MayHaveRun
 }
 
 // decidedBy reports whether a status follows from the latest verdict, and not from something that came after it.
@@ -144,7 +156,7 @@ func (a *app) waiting(b *wire.Brief) string {
 	if b.Holder != "" {
 		text += ". It is with " + a.name(b.Holder)
 	}
-	if b.Notice != nil && b.Notice.Code == lifecycle.MayAlreadyHaveRun || b.Details != nil && b.Details.MayHaveRun {
+	if mayHaveRun(b) {
 		return text + ". It was restored from a backup and may already have run."
 	}
 	return text + ". Nothing has happened yet."

@@ -46,6 +46,18 @@ const (
 	Oversight   Section = "/oversight"
 )
 
+// Address returns a path with parameters, given as names and values in turn. The last value of a name counts, and an
+// empty one leaves it out.
+func Address[P ~string](path P, parameters ...string) string {
+	query := url.Values{}
+	for pair := range slices.Chunk(parameters, 2) {
+		if query.Set(pair[0], pair[1]); pair[1] == "" {
+			query.Del(pair[0])
+		}
+	}
+	return (&url.URL{Path: string(path), RawQuery: query.Encode()}).String()
+}
+
 // A Page says how to frame some content.
 type Page struct {
 	Title   string

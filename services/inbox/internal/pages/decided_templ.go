@@ -78,7 +78,7 @@ func decidedPage(page decided) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = pager(page.before != "", address(web.Decided, "kind", page.kind), page.next != "", address(web.Decided, "kind", page.kind, "before", page.next)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pager(page.before != "", web.Address(web.Decided, "kind", page.kind), page.next != "", web.Address(web.Decided, "kind", page.kind, "before", page.next)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -2,8 +2,6 @@ package pages
 
 import (
 	"cmp"
-	"maps"
-	"net/url"
 	"slices"
 	"strconv"
 	"time"
@@ -96,18 +94,8 @@ func (q *queue) filtered() bool {
 // link returns the address of this page with some parameters changed, given as names and values in turn.
 func (q *queue) link(changes ...string) string {
 	f := q.filter
-	return address(web.Inbox, slices.Concat(
+	return web.Address(web.Inbox, slices.Concat(
 		[]string{"view", string(f.View), "q", f.Text, "kind", string(f.Kind), "agent", f.Agent, "after", f.After}, changes)...)
-}
-
-// address returns a section's address with parameters, given as names and values in turn. Empty ones are left out.
-func address(section web.Section, parameters ...string) string {
-	query := url.Values{}
-	for pair := range slices.Chunk(parameters, 2) {
-		query.Set(pair[0], pair[1])
-	}
-	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
-	return (&url.URL{Path: string(section), RawQuery: query.Encode()}).String()
 }
 
 func (s pages) agents() (ids []string) {

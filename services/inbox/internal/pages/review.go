@@ -167,7 +167,7 @@ func (s pages) command(v *web.Visit) error {
 	case err != nil:
 		return s.showRefusal(v, command, err)
 	case command == wire.Acknowledge:
-		return v.Redirect(address(web.Inbox, "view", string(wire.Reported)))
+		return v.Redirect(web.Address(web.Inbox, "view", string(wire.Reported)))
 	}
 	return v.Redirect(pathOf(idOf(v)))
 }

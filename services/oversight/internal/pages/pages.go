@@ -3,10 +3,8 @@ package pages
 
 import (
 	"embed"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"github.com/a-h/templ"
@@ -89,15 +87,11 @@ func (s site) look(v *web.Visit, days int) (*view, error) {
 
 // link returns a page's address with the present period, kind, role and approver, changed by pairs of name and value.
 func (p *view) link(path string, changes ...string) string {
-	query := url.Values{}
+	var kept []string
 	for _, name := range []string{"days", "from", "to", "kind", "role", "approver"} {
-		query.Set(name, p.params.Get(name))
+		kept = append(kept, name, p.params.Get(name))
 	}
-	for change := range slices.Chunk(changes, 2) {
-		query.Set(change[0], change[1])
-	}
-	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
-	return path + "?" + query.Encode()
+	return web.Address(path, append(kept, changes...)...)
 }
 
 func (p *view) linkTo(approver string, kind action.Kind) string {

@@ -26,7 +26,7 @@ type proven struct {
 	Facts             []lifecycle.Fact `json:"facts,omitempty"`
 	// Approvers gave the yeses that stand.
 	Approvers []lifecycle.Decision `json:"approvers,omitempty"`
-	Steps     []provenStep          `json:"steps"`
+	Steps     []provenStep         `json:"steps"`
 }
 
 type provenStep struct {

@@ -244,3 +244,17 @@ func TestWhateverIsRecordedCanBeReadBack(t *testing.T) {
 	}
 	g.VerifyLog()
 }
+
+func TestAReadThatARuleHeldBackMayHaveChangedSomething(t *testing.T) {
+	g := start(t)
+	g.SetPolicy(policy + `
+  sql:
+    mode: allow
+    rules: [{when: '!args.query.startsWith("SELECT")', approver: CLERK, because: NOT_A_QUERY}]
+    run: {target: shop, post: /sql}
+`)
+	g.answer(drop)
+	g.Await(g.Propose("sql", `{"query":"SELECT 1"}`).ID, lc.StatusFailed)
+	g.answer(drop)
+	g.Await(g.Approve("clerk", g.Propose("sql", `{"query":"DELETE FROM orders"}`)).ID, lc.StatusUnknown)
+}

@@ -25,16 +25,16 @@ const (
 )
 
 // conclude records how a call ended.
-func (d *dispatcher) conclude(ctx context.Context, id lifecycle.ID, call *lifecycle.Started, kind *rules.Kind, reply target.Reply) error {
+func (d *dispatcher) conclude(ctx context.Context, p *lifecycle.Proposal, call *lifecycle.Started, kind *rules.Kind, reply target.Reply) error {
 	now, detail := d.Bus.Now(), visible.Cut(reply.Detail, maxDetail)
 	harmless := reply.Outcome == target.NotSent || reply.Outcome == target.Busy && kind.Run.Deduplicates
 	// A read changes nothing, so it fails at once, and its agent may simply ask again.
-	if !kind.Read && (harmless || reply.Outcome == target.Uncertain) {
+	if !onlyReads(p, kind) && (harmless || reply.Outcome == target.Uncertain) {
 		retryAt := now.Add(max(min(reply.RetryAfter, longestHold), backoff(call.Attempt)))
-		return d.insist(ctx, func(tx *lifecycle.Tx) { tx.Interrupt(id, call, harmless, detail, retryAt) })
+		return d.insist(ctx, func(tx *lifecycle.Tx) { tx.Interrupt(p.ID, call, harmless, detail, retryAt) })
 	}
 	result := lifecycle.Result{Action: call.Action, Done: reply.Outcome == target.Done, Status: reply.Status, Body: reply.Body, Detail: detail}
-	return d.finish(ctx, id, call.Operation, call.Attempt, kind.Read, result)
+	return d.finish(ctx, p.ID, call.Operation, call.Attempt, kind.Read, result)
 }
 
 func (d *dispatcher) finish(ctx context.Context, id lifecycle.ID, operation string, attempt int, read bool, result lifecycle.Result) error {
@@ -82,7 +82,7 @@ func (d *dispatcher) giveUp(ctx context.Context, p *lifecycle.Proposal) error {
 	if call.Worker {
 		detail = "The worker that took the call did not report in time."
 	}
-	read := d.isRead(p)
+	read := onlyReads(p, d.nextKind(p))
 	return d.Bus.Do(ctx, lifecycle.ByExecutor, func(tx *lifecycle.Tx) error {
 		if now := tx.Proposal(p.ID); read && now != nil && now.LastEvent == p.LastEvent {
 			tx.Finish(p.ID, call.Attempt, lifecycle.Result{Action: call.Action, Detail: detail})
@@ -93,10 +93,18 @@ func (d *dispatcher) giveUp(ctx context.Context, p *lifecycle.Proposal) error {
 	})
 }
 
-// isRead reports whether the proposal's next action is known to change nothing.
-func (d *dispatcher) isRead(p *lifecycle.Proposal) bool {
-	kind, ok := d.kindOf(p, d.Bus.Control())
-	return ok && kind.Read
+// onlyReads reports whether the proposal's next action is known to change nothing. A rule may have held it back for
+// the very reason that it does, as with a tool that takes any SQL.
+func onlyReads(p *lifecycle.Proposal, kind *rules.Kind) bool {
+	return kind.Read && (p.Route.Mode == lifecycle.Allow || len(kind.Rules) == 0)
+}
+
+// nextKind is kindOf, with a kind that promises nothing where the policy has changed.
+func (d *dispatcher) nextKind(p *lifecycle.Proposal) *rules.Kind {
+	if kind, ok := d.kindOf(p, d.Bus.Control()); ok {
+		return kind
+	}
+	return &rules.Kind{}
 }
 
 func (d *dispatcher) lookUpDue(p *lifecycle.Proposal, c *lifecycle.Control) (time.Time, bool) {

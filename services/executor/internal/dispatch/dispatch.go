@@ -114,7 +114,7 @@ func (d *dispatcher) call(ctx context.Context, p *lifecycle.Proposal) error {
 	reply := d.writes.Do(calling, call.Kind.Run, call.Values, p.Trace)
 	d.hold(started.Target, reply.RetryAfter)
 	free()
-	return d.conclude(ctx, p.ID, started, call.Kind, reply)
+	return d.conclude(ctx, p, started, call.Kind, reply)
 }
 
 // takeSlot waits until the target can take another call. The checks come after it, so that they are fresh.

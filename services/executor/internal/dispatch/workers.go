@@ -12,7 +12,6 @@ import (
 	"github.com/paraph/paraph/pkg/identity"
 	"github.com/paraph/paraph/pkg/lifecycle"
 	"github.com/paraph/paraph/pkg/problem"
-	"github.com/paraph/paraph/pkg/rules"
 	"github.com/paraph/paraph/pkg/target"
 	"github.com/paraph/paraph/pkg/wire"
 	"github.com/paraph/paraph/services/executor/internal/check"
@@ -72,9 +71,9 @@ func (d *dispatcher) handOver(ctx context.Context, p *lifecycle.Proposal, call *
 	args, err := call.Kind.Run.Payload(call.Values)
 	switch {
 	case err != nil:
-		return d.conclude(ctx, p.ID, started, call.Kind, target.Reply{Outcome: target.Refused, Detail: err.Error()})
+		return d.conclude(ctx, p, started, call.Kind, target.Reply{Outcome: target.Refused, Detail: err.Error()})
 	case worker.ctx.Err() != nil:
-		return d.conclude(ctx, p.ID, started, call.Kind, target.Reply{Outcome: target.NotSent, Detail: "The worker left before it got the call."})
+		return d.conclude(ctx, p, started, call.Kind, target.Reply{Outcome: target.NotSent, Detail: "The worker left before it got the call."})
 	}
 	worker.work <- &wire.Work{
 		Operation: started.Operation, Attempt: started.Attempt, Proposal: p.ID, Kind: p.Kinds[started.Action], Args: args,
@@ -100,8 +99,7 @@ func (d *dispatcher) report(c *api.Call, r *wire.WorkReport) (*api.None, error) 
 	if slices.ContainsFunc(p.Execution.Results, repeats) || slices.ContainsFunc(p.Execution.Late, repeats) {
 		return nil, nil
 	}
-	kind := &rules.Kind{Read: d.isRead(p)}
-	return nil, d.conclude(c.Ctx, p.ID, started, kind, target.Reply{Outcome: outcome, Body: action.Shallow(r.Result), Detail: r.Error})
+	return nil, d.conclude(c.Ctx, p, started, d.nextKind(p), target.Reply{Outcome: outcome, Body: action.Shallow(r.Result), Detail: r.Error})
 }
 
 // handedOut returns the start of an attempt that went to a worker of this target.

@@ -22,6 +22,7 @@ actions:
   # Cannot be taken back, so it runs only after a person approves this exact call.
   refund:
     title: Refund order {order}
+    subject: "{order}"
     args:
       type: object
       required: [order, amount_cents]

@@ -199,3 +199,27 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestATornCommandSpoilsNoOtherOfItsBatch(t *testing.T) {
+	const each = 100
+	b := open(t, connect(t, newStore(t)))
+	var all sync.WaitGroup
+	for range each {
+		all.Go(func() {
+			if _, err := increment(t.Context(), b); err != nil {
+				t.Error(err)
+			}
+		})
+		all.Go(func() {
+			err := b.Do(t.Context(), lifecycle.ByInbox, func(tx *lifecycle.Tx) error {
+				return errors.Join(counter.Put(tx, "", "n", -1000, time.Time{}), problem.Conflict)
+			})
+			if !errors.Is(err, lifecycle.ErrTorn) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+	if all.Wait(); count(t, b) != each || b.Seq() != each {
+		t.Errorf("counted %d at event %d", count(t, b), b.Seq())
+	}
+}

@@ -22,7 +22,7 @@ type proposeCmd struct {
 	Evidence       []string      `help:"What the agent saw. May be repeated." sep:"none" placeholder:"TEXT"`
 	IdempotencyKey string        `help:"Makes a retry return the same proposal." placeholder:"KEY"`
 	Revise         lifecycle.ID  `help:"Send it as the next revision of this returned proposal." placeholder:"ID"`
-	Wait           time.Duration `help:"Wait this long for the outcome."`
+	Wait           time.Duration `help:"Wait this long for the outcome, and fail unless it is executed or accepted."`
 }
 
 func (p *proposeCmd) Run(c *console) error {
@@ -76,7 +76,8 @@ func (p *proposeCmd) request(c *console) (*wire.Request, error) {
 
 func proposalPath(id lifecycle.ID) string { return "/v1/proposals/" + url.PathEscape(string(id)) }
 
-// follow waits for the outcome and prints the proposal. It fails if that was refused or ended badly.
+// follow waits for the outcome and prints the proposal. It fails if that was refused or ended badly, or if it
+// was waited for and has not been carried out, so that a script can go on when the command succeeds.
 func (r remote) follow(c *console, p *wire.Proposal, wait time.Duration) error {
 	for end := time.Now().Add(wait); p.Status.Moving() && time.Now().Before(end); {
 		later := &wire.Proposal{}
@@ -91,15 +92,19 @@ func (r remote) follow(c *console, p *wire.Proposal, wait time.Duration) error {
 	switch p.Status {
 	case lifecycle.StatusDenied, lifecycle.StatusRejected, lifecycle.StatusExpired, lifecycle.StatusFailed, lifecycle.StatusPartial, lifecycle.StatusUnknown:
 		return fmt.Errorf("the proposal is %s", p.Status)
+	case lifecycle.StatusExecuted, lifecycle.StatusAccepted:
 	default:
-		return nil
+		if wait > 0 {
+			return fmt.Errorf("the proposal is %s, and has not been carried out", p.Status)
+		}
 	}
+	return nil
 }
 
 type statusCmd struct {
 	remote
 	ID   lifecycle.ID  `arg:"" help:"The proposal."`
-	Wait time.Duration `help:"Wait this long for the outcome."`
+	Wait time.Duration `help:"Wait this long for the outcome, and fail unless it is executed or accepted."`
 }
 
 func (s *statusCmd) Run(c *console) error {

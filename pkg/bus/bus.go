@@ -194,10 +194,10 @@ func (b *Bus) commit(records []Record) {
 	subscribers := b.subscribers
 	b.mu.Unlock()
 	b.trim.count(records)
-	b.tail.announce()
 	for s := range subscribers {
 		s.notify(changes)
 	}
+	b.tail.announce()
 	b.waiters.notify(changes)
 }
 

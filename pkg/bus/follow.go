@@ -18,11 +18,14 @@ type tail struct {
 	next      uint64
 	size      int
 	followers map[*uint64]struct{}
-	// grown is closed at the next commit.
-	grown chan struct{}
+	// announced is the last sequence of which subscribers have been told, and grown is closed when it rises.
+	announced uint64
+	grown     chan struct{}
 }
 
-func (t *tail) reset(seq uint64) { t.next, t.followers = seq+1, map[*uint64]struct{}{} }
+func (t *tail) reset(seq uint64) {
+	t.next, t.announced, t.followers = seq+1, seq, map[*uint64]struct{}{}
+}
 
 func (t *tail) append(records []Record) {
 	t.mu.Lock()
@@ -51,15 +54,19 @@ func (t *tail) drop() {
 func (t *tail) announce() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.grown != nil {
+	if t.announced = t.next - 1; t.grown != nil {
 		close(t.grown)
 		t.grown = nil
 	}
 }
 
-func (t *tail) growth() <-chan struct{} {
+// growth returns nil if seq has been announced, and otherwise what to wait for.
+func (t *tail) growth(seq uint64) <-chan struct{} {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.announced >= seq {
+		return nil
+	}
 	if t.grown == nil {
 		t.grown = make(chan struct{})
 	}
@@ -90,11 +97,11 @@ func (t *tail) locked(change func()) {
 	change()
 }
 
-// WaitSeq returns once this process has applied the event at seq.
+// WaitSeq returns once this process has applied the event at seq and told its subscribers.
 func (b *Bus) WaitSeq(ctx context.Context, seq uint64) error {
 	for {
-		grown := b.tail.growth()
-		if b.Seq() >= seq {
+		grown := b.tail.growth(seq)
+		if grown == nil {
 			return nil
 		}
 		select {

@@ -224,11 +224,17 @@ func (p *Proposal) Undoable(now time.Time) bool {
 const reportLife = Duration(30 * day)
 
 // Reported reports whether the proposal is shown for a person to acknowledge: it ran alone, or it ended badly.
-func (p *Proposal) Reported(now time.Time) bool {
+func (p *Proposal) Reported(now time.Time) bool { return now.Before(p.ReportedUntil()) }
+
+// ReportedUntil returns when the proposal stops being Reported, or the zero time if it is not.
+func (p *Proposal) ReportedUntil() time.Time {
 	noteworthy := p.Execution.Contradicted && !p.Status.Open() && p.Status != StatusUndone ||
 		p.Status == StatusExecuted && p.Route.Mode == ActAndReport ||
 		(p.Status == StatusFailed || p.Status == StatusPartial) && p.Route.Mode != Allow
-	return noteworthy && p.Review.AcknowledgedBy == "" && now.Before(reportLife.After(p.Execution.Ended))
+	if !noteworthy || p.Review.AcknowledgedBy != "" {
+		return time.Time{}
+	}
+	return reportLife.After(p.Execution.Ended)
 }
 
 // Live reports whether anything can still be done with the proposal. The state holds only live proposals.

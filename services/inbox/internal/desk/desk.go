@@ -27,11 +27,14 @@ const (
 // A Desk takes people's commands.
 type Desk struct {
 	*host.Host
-	sign lifecycle.Signer
+	sign  lifecycle.Signer
+	cards *cards
 }
 
 // New returns the desk of a process.
-func New(h *host.Host, sign lifecycle.Signer) *Desk { return &Desk{Host: h, sign: sign} }
+func New(h *host.Host, sign lifecycle.Signer) *Desk {
+	return &Desk{Host: h, sign: sign, cards: &cards{bus: h.Bus}}
+}
 
 // Reviewer returns a person with the authority that the policy and any substitutions give them now.
 func (d *Desk) Reviewer(person *identity.Caller, channel lifecycle.Channel) (*lifecycle.Reviewer, error) {

@@ -4,18 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"math"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/paraph/paraph/pkg/action"
 	"github.com/paraph/paraph/pkg/identity"
 	"github.com/paraph/paraph/pkg/lifecycle"
-	"github.com/paraph/paraph/pkg/money"
 	"github.com/paraph/paraph/pkg/problem"
 	"github.com/paraph/paraph/pkg/wire"
 )
@@ -42,44 +39,26 @@ var views = []wire.View{wire.Unsettled, wire.Pending, wire.Reported, wire.Elsewh
 
 // A place is where a proposal stands in a queue: by view, the hour of its deadline, the larger amount, then age.
 type place struct {
-	View   int           `json:"v"`
-	Hour   int64         `json:"h"`
-	Amount money.Decimal `json:"a"`
-	ID     lifecycle.ID  `json:"i"`
-
-	proposal *lifecycle.Proposal
-}
-
-func placeOf(p *lifecycle.Proposal, view int) place {
-	at := place{View: view, Hour: math.MaxInt32, ID: p.ID, proposal: p}
-	if deadline := p.Review.Deadline; !deadline.IsZero() {
-		at.Hour = deadline.Unix() / int64(time.Hour/time.Second)
-	}
-	if len(p.Route.Amounts) > 0 {
-		at.Amount = p.Route.Amounts[0].Value
-	}
-	return at
+	View   int          `json:"v"`
+	Hour   int64        `json:"h"`
+	Amount float64      `json:"a"`
+	ID     lifecycle.ID `json:"i"`
 }
 
 func (a place) compare(b place) int {
-	if c := cmp.Or(cmp.Compare(a.View, b.View), cmp.Compare(a.Hour, b.Hour)); c != 0 {
-		return c
-	}
-	if c := b.Amount.Cmp(a.Amount); c != 0 {
-		return c
-	}
-	return cmp.Compare(a.ID, b.ID)
+	return cmp.Or(cmp.Compare(a.View, b.View), cmp.Compare(a.Hour, b.Hour), cmp.Compare(b.Amount, a.Amount), cmp.Compare(a.ID, b.ID))
 }
 
-// viewOf returns the position in views of the view in which a person finds a proposal, or -1.
-func viewOf(p *lifecycle.Proposal, r *lifecycle.Reviewer, now time.Time) int {
+// viewOf returns the position in views of the view in which a person finds an open or reported proposal, or -1.
+// What it reads must be part of the audience of a card.
+func viewOf(p *lifecycle.Proposal, r *lifecycle.Reviewer) int {
 	view := wire.Elsewhere
 	switch {
 	case p.Status == lifecycle.StatusPending && p.Awaits(r):
 		view = wire.Pending
 	case p.Status == lifecycle.StatusUnknown && (p.Qualifies(r) || r.Has(lifecycle.Operator)):
 		view = wire.Unsettled
-	case !p.Status.Open() && p.Reported(now) && (p.Qualifies(r) || r.Has(lifecycle.Operator) && len(p.Route.Seats) == 0):
+	case !p.Status.Open() && (p.Qualifies(r) || r.Has(lifecycle.Operator) && len(p.Route.Seats) == 0):
 		view = wire.Reported
 	case !p.Status.Open() || !visibleTo(p, r):
 		return -1
@@ -87,23 +66,36 @@ func viewOf(p *lifecycle.Proposal, r *lifecycle.Reviewer, now time.Time) int {
 	return slices.Index(views, view)
 }
 
-func (f *Filter) matches(p *lifecycle.Proposal) bool {
-	if f.Kind != "" && !slices.Contains(p.Kinds, f.Kind) || f.Agent != "" && p.Requester.Agent != f.Agent {
-		return false
-	}
-	return f.Text == "" || containsFold(p.Route.Title, f.Text) || strings.Contains(string(p.ID), f.Text) ||
-		slices.ContainsFunc(p.Route.Subjects, func(s lifecycle.Subject) bool { return containsFold(s.Name, f.Text) })
+func (f *Filter) admits(p *lifecycle.Proposal) bool {
+	return (f.Kind == "" || slices.Contains(p.Kinds, f.Kind)) && (f.Agent == "" || p.Requester.Agent == f.Agent)
 }
 
-// containsFold looks for a part in any letter case. It does not allocate, since a search calls it for every proposal.
-func containsFold(text, part string) bool {
-	const lower = 'a' - 'A'
-	for i := 0; i+len(part) <= len(text); i++ {
-		if (part[0] >= utf8.RuneSelf || text[i]|lower == part[0]|lower) && strings.EqualFold(text[i:i+len(part)], part) {
-			return true
+// scan returns the cards of a page and one more, and the number of matches in each view.
+func (d *Desk) scan(r *lifecycle.Reviewer, f *Filter, after *place) (first []card, counts []int) {
+	counts = make([]int, len(views))
+	now := d.Bus.Now().Unix()
+	d.cards.read(func(all []card, audiences int) {
+		const unknown = -2
+		known := slices.Repeat([]int{unknown}, audiences)
+		for _, k := range all {
+			if k.until <= now || !strings.Contains(k.text, f.Text) {
+				continue
+			}
+			if k.View = known[k.audience]; k.View == unknown || k.audience == 0 {
+				if k.View = -1; f.admits(k.proposal) {
+					k.View = viewOf(k.proposal, r)
+				}
+				known[k.audience] = k.View
+			}
+			if k.View < 0 {
+				continue
+			}
+			if counts[k.View]++; f.shows(views[k.View]) && (after == nil || k.compare(*after) > 0) {
+				first = keepFirst(first, k, f.Limit+1)
+			}
 		}
-	}
-	return false
+	})
+	return first, counts
 }
 
 // Queue returns a page of what concerns a person now.
@@ -112,6 +104,9 @@ func (d *Desk) Queue(ctx context.Context, person *identity.Caller, f Filter) (*w
 	if err == nil {
 		err = d.Bus.Sync(ctx)
 	}
+	if err == nil {
+		err = d.Bus.WaitSeq(ctx, d.Bus.Seq()) // the cards have then heard of all that anyone has seen
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -119,31 +114,15 @@ func (d *Desk) Queue(ctx context.Context, person *identity.Caller, f Filter) (*w
 	if err != nil {
 		return nil, err
 	}
-	var (
-		first   []place // the page, and one more
-		counts  = make([]int, len(views))
-		live    []*lifecycle.Proposal
-		control *lifecycle.Control
-		now     = d.Bus.Now()
-	)
-	d.Bus.View(func(v lifecycle.View) { live, control = v.List(), v.Control() })
-	for _, p := range live {
-		view := viewOf(p, r, now)
-		if view < 0 || !f.matches(p) {
-			continue
-		}
-		counts[view]++
-		if at := placeOf(p, view); f.shows(views[view]) && (after == nil || at.compare(*after) > 0) {
-			first = keepFirst(first, at, f.Limit+1)
-		}
-	}
+	first, counts := d.scan(r, &f, after)
+	control, now := d.Bus.Control(), d.Bus.Now()
 	queue := &wire.Queue{Items: []*wire.Item{}, Counts: map[wire.View]int{}}
 	for i, view := range views {
 		queue.Counts[view] = counts[i]
 	}
 	if len(first) > f.Limit {
 		first = first[:f.Limit]
-		cursor, err := json.Marshal(first[f.Limit-1])
+		cursor, err := json.Marshal(first[f.Limit-1].place)
 		if err != nil {
 			return nil, err
 		}
@@ -179,16 +158,16 @@ func (f *Filter) prepare() (*place, error) {
 	return &after, nil
 }
 
-// keepFirst adds a place to a sorted list that keeps the first n.
-func keepFirst(first []place, at place, n int) []place {
+// keepFirst adds a card to a sorted list that keeps the first n.
+func keepFirst(first []card, k card, n int) []card {
 	if len(first) == n {
-		if at.compare(first[n-1]) > 0 {
+		if k.compare(first[n-1].place) > 0 {
 			return first
 		}
 		first = first[:n-1]
 	}
-	i, _ := slices.BinarySearchFunc(first, at, place.compare)
-	return slices.Insert(first, i, at)
+	i, _ := slices.BinarySearchFunc(first, k.place, card.compare)
+	return slices.Insert(first, i, k)
 }
 
 func item(described *wire.Proposal, p *lifecycle.Proposal, c *lifecycle.Control, now time.Time) *wire.Item {

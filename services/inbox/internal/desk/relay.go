@@ -106,7 +106,10 @@ func limit(r *lifecycle.Reviewer, allowed []lifecycle.Role) {
 
 // Concerns reports whether a proposal is in a reviewer's own queue, and not held by someone else.
 func Concerns(p *lifecycle.Proposal, r *lifecycle.Reviewer, now time.Time) bool {
-	view := viewOf(p, r, now)
+	if !p.Status.Open() && !p.Reported(now) {
+		return false
+	}
+	view := viewOf(p, r)
 	return view >= 0 && views[view] != wire.Elsewhere && p.FreeFor(r, now) == nil
 }
 

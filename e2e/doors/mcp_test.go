@@ -85,7 +85,7 @@ func TestAWriteRunsOnceAfterApprovalAcrossAHangUpAndARestart(t *testing.T) {
 	}()
 	id := waiting(t, s)
 	hangUp()
-	<-ended
+	_ = <-ended // it reports the hang-up
 	s.Restart()
 	n.expect(t)
 	execute(s, id)

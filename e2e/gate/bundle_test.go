@@ -1,7 +1,7 @@
 package gate_test
 
 import (
-	"io"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -16,7 +16,7 @@ func (g *gate) failAt(path string, failure http.HandlerFunc) {
 		if r.URL.Path == path {
 			failure(w, r)
 		} else {
-			io.WriteString(w, `"`+r.URL.Path+`"`)
+			fmt.Fprint(w, `"`+r.URL.Path+`"`)
 		}
 	})
 }

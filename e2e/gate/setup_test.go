@@ -3,7 +3,7 @@ package gate_test
 
 import (
 	"errors"
-	"io"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -87,7 +87,7 @@ type gate struct {
 func prepare(t *testing.T, config string) *gate {
 	t.Parallel()
 	g := &gate{t: t}
-	g.answer(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, `{"ok":true}`) })
+	g.answer(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"ok":true}`) })
 	g.Server = apptest.Prepare(t, apptest.Setup{
 		Policy: policy, Config: config, People: map[string]string{"clerk": "CLERK", "lead": "LEAD"}, Agents: []string{"second"},
 		Target: func(w http.ResponseWriter, r *http.Request) { (*g.handler.Load())(w, r) },
@@ -107,9 +107,9 @@ func (g *gate) answer(handler http.HandlerFunc) { g.handler.Store(&handler) }
 func (g *gate) serve(path, body string) {
 	g.answer(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == path {
-			io.WriteString(w, body)
+			fmt.Fprint(w, body)
 		} else {
-			io.WriteString(w, `{"ok":true}`)
+			fmt.Fprint(w, `{"ok":true}`)
 		}
 	})
 }
@@ -125,7 +125,7 @@ func (g *gate) hang(prefix string) (arrived chan struct{}, release func()) {
 			case <-r.Context().Done():
 			}
 		}
-		io.WriteString(w, `{"ok":true}`)
+		fmt.Fprint(w, `{"ok":true}`)
 	})
 	return arrived, func() { close(released) }
 }

@@ -89,13 +89,13 @@ func TestAStopCoversItsScopeAndNothingElse(t *testing.T) {
 
 func TestOnlyAnOperatorStopsAndOnlyWhatExists(t *testing.T) {
 	g := start(t)
-	stop := func(caller string, s wire.Switch) (*wire.Proposal, error) {
-		return nil, g.Call(caller, http.MethodPost, "/v1/switch/stop", s, nil)
+	stop := func(caller string, s wire.Switch) error {
+		return g.Call(caller, http.MethodPost, "/v1/switch/stop", s, nil)
 	}
-	g.refused(problem.Forbidden)(stop("lead", wire.Switch{Reason: "x"}))
-	g.refused(problem.ReasonRequired)(stop(apptest.Admin, wire.Switch{}))
+	g.refused(problem.Forbidden)(nil, stop("lead", wire.Switch{Reason: "x"}))
+	g.refused(problem.ReasonRequired)(nil, stop(apptest.Admin, wire.Switch{}))
 	for _, scope := range []lc.Scope{{Agent: "agnet"}, {Kind: "pey"}, {Target: "shpo"}} {
-		g.refused(problem.Invalid)(stop(apptest.Admin, wire.Switch{Scope: scope, Reason: "x"}))
+		g.refused(problem.Invalid)(nil, stop(apptest.Admin, wire.Switch{Scope: scope, Reason: "x"}))
 	}
 	g.refused(problem.Conflict)(nil, g.Call(apptest.Admin, http.MethodPost, "/v1/switch/resume", wire.Switch{}, nil))
 }

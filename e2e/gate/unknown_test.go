@@ -2,7 +2,7 @@ package gate_test
 
 import (
 	"encoding/pem"
-	"io"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -98,7 +98,7 @@ func TestALookupSettlesOnlyWhenItFinds(t *testing.T) {
 		case lookups.Add(1) <= 3:
 			w.WriteHeader(http.StatusNotFound)
 		default:
-			io.WriteString(w, `{"found":true}`)
+			fmt.Fprint(w, `{"found":true}`)
 		}
 	})
 	if p := g.Await(g.run("pay_checked", "1").ID, lc.StatusExecuted); string(p.Result) != `{"found":true}` {

@@ -57,7 +57,7 @@ func TestABrokenReloadLeavesTheOldPolicyInForceAndSaysSo(t *testing.T) {
 
 func TestAPolicyTightenedAfterTheApprovalSendsItBack(t *testing.T) {
 	s := thresholds(t)
-	facts := payment("A", "USD", 20)
+	facts := payment("A", 20)
 	p := s.propose(s.payBack("P1", 60000, facts))
 	release := s.holdFact("/payments/P1")
 	s.Approve("finance", p)

@@ -83,7 +83,7 @@ func TestReplayCountsLimitsAsTheServerDid(t *testing.T) {
 	setup := example(t, "refund-thresholds", "people:\n", "people:\n  - {id: admin, roles: [auditor], key_sha256: KEY_SHA256(admin)}\n")
 	s := start(t, setup)
 	refund := func(id string, minor int) *wire.Proposal {
-		return s.propose(s.payBack(id, minor, payment("A", "USD", 3)))
+		return s.propose(s.payBack(id, minor, payment("A", 3)))
 	}
 	s.runs(refund("P1", 40000))
 	s.do("finance", wire.Reject, refund("P2", 55000), no)

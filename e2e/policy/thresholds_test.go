@@ -20,8 +20,8 @@ func thresholds(t *testing.T) *server {
 	return start(t, example(t, "refund-thresholds"))
 }
 
-func payment(customer, currency string, ageDays int) string {
-	return fmt.Sprintf(`{"customer":%q,"currency":%q,"refundable_minor":90000,"age_days":%d}`, customer, currency, ageDays)
+func payment(customer string, ageDays int) string {
+	return fmt.Sprintf(`{"customer":%q,"currency":"USD","refundable_minor":90000,"age_days":%d}`, customer, ageDays)
 }
 
 // payBack serves a payment and returns a refund on it.
@@ -32,14 +32,14 @@ func (s *server) payBack(id string, minor int, facts string) string {
 
 func TestThresholdsSendEachDoubtToItsOwner(t *testing.T) {
 	s := thresholds(t)
-	s.runs(s.routed(s.propose(s.payBack("P1", 50000, payment("A", "USD", 3))), "act_and_report [FINANCE_APPROVER] []"))
-	s.routed(s.propose(s.payBack("P2", 50001, payment("B", "USD", 3))), "act_with_approval [FINANCE_APPROVER] [OVER_THRESHOLD]")
-	s.routed(s.propose(s.payBack("P3", 100, payment("C", "USD", 31))), "act_with_approval [POLICY_OWNER] [OUTSIDE_REFUND_PERIOD]")
-	s.routed(s.propose(s.payBack("P4", 90001, payment("D", "USD", 3))), "deny [] [MORE_THAN_REFUNDABLE]")
+	s.runs(s.routed(s.propose(s.payBack("P1", 50000, payment("A", 3))), "act_and_report [FINANCE_APPROVER] []"))
+	s.routed(s.propose(s.payBack("P2", 50001, payment("B", 3))), "act_with_approval [FINANCE_APPROVER] [OVER_THRESHOLD]")
+	s.routed(s.propose(s.payBack("P3", 100, payment("C", 31))), "act_with_approval [POLICY_OWNER] [OUTSIDE_REFUND_PERIOD]")
+	s.routed(s.propose(s.payBack("P4", 90001, payment("D", 3))), "deny [] [MORE_THAN_REFUNDABLE]")
 	s.routed(s.propose(`refund {"amount_minor":100,"payment":"unreadable"}`), "deny [] [CANNOT_BE_CHECKED FACT_MISSING]")
 
 	claims := lifecycle.Claims{Flags: []string{"conflicting_evidence"}, Recommendation: "Approve."}
-	p := s.send(wire.Request{Actions: bundle(s.payBack("P5", 100, payment("E", "USD", 3))), Claims: claims})
+	p := s.send(wire.Request{Actions: bundle(s.payBack("P5", 100, payment("E", 3))), Claims: claims})
 	s.routed(p, "act_with_approval [WORKFLOW_OWNER] [CONFLICTING_EVIDENCE]")
 	s.refuses(problem.Forbidden, "finance", wire.Approve, p, yes)
 	if packet := s.Packet("workflow-owner", p.ID); !packet.AdviceHidden || packet.Claims.Recommendation != "" {
@@ -50,7 +50,7 @@ func TestThresholdsSendEachDoubtToItsOwner(t *testing.T) {
 
 func TestThresholdsAnApprovalLastsTenMinutesAndOneUse(t *testing.T) {
 	s := thresholds(t)
-	facts := payment("A", "USD", 3)
+	facts := payment("A", 3)
 	p := s.propose(s.payBack("P1", 60000, facts))
 	release := s.holdFact("/payments/P1")
 	s.Approve("finance", p)
@@ -73,9 +73,9 @@ func TestThresholdsAnApprovalLastsTenMinutesAndOneUse(t *testing.T) {
 
 func TestThresholdsAVolatileFactMayMoveUntilItMakesPolicyStricter(t *testing.T) {
 	s := thresholds(t)
-	first, second := s.propose(s.payBack("P1", 60000, payment("A", "USD", 29))), s.propose(s.payBack("P2", 60000, payment("B", "USD", 30)))
-	s.serve("/payments/P1", payment("A", "USD", 30))
-	s.serve("/payments/P2", payment("B", "USD", 31))
+	first, second := s.propose(s.payBack("P1", 60000, payment("A", 29))), s.propose(s.payBack("P2", 60000, payment("B", 30)))
+	s.serve("/payments/P1", payment("A", 30))
+	s.serve("/payments/P2", payment("B", 31))
 	s.runs(s.Approve("finance", first))
 	s.Approve("finance", second)
 	s.routed(s.comesBack(second), "act_with_approval [FINANCE_APPROVER POLICY_OWNER] [OVER_THRESHOLD OUTSIDE_REFUND_PERIOD]")
@@ -86,7 +86,7 @@ func TestThresholdsTheAgentsKeyReachesNeitherTheTargetNorADecision(t *testing.T)
 	s := thresholds(t)
 	headers := make(chan http.Header, 1)
 	s.answers.Store("POST /payments/P1/refunds", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { headers <- r.Header }))
-	p := s.propose(s.payBack("P1", 60000, payment("A", "USD", 3)))
+	p := s.propose(s.payBack("P1", 60000, payment("A", 3)))
 	for _, command := range []wire.Command{wire.Approve, wire.Reject, wire.Return, wire.Claim, wire.Undo} {
 		s.refuses(problem.Forbidden, apptest.Agent, command, p, no)
 	}
@@ -104,7 +104,7 @@ func TestRacingRefundsJustUnderTheLineRunAloneOnlyUpToTheLimit(t *testing.T) {
 	proposals := make([]*wire.Proposal, 30)
 	var racers sync.WaitGroup
 	for i := range proposals {
-		request := wire.Request{Actions: bundle(s.payBack(fmt.Sprint("P", i), 49900, payment("A", "USD", 3)))}
+		request := wire.Request{Actions: bundle(s.payBack(fmt.Sprint("P", i), 49900, payment("A", 3)))}
 		racers.Go(func() {
 			var err error
 			if proposals[i], err = s.Submit(apptest.Agent, request); err != nil {
@@ -130,11 +130,11 @@ func TestRacingRefundsJustUnderTheLineRunAloneOnlyUpToTheLimit(t *testing.T) {
 	}
 	s.Restart()
 	const alone = "act_and_report [FINANCE_APPROVER] []"
-	s.routed(s.propose(s.payBack("rest", 200, payment("A", "USD", 3))), alone)
-	s.routed(s.propose(s.payBack("cent", 1, payment("A", "USD", 3))), "act_with_approval [FINANCE_APPROVER] [MUCH_FOR_ONE_CUSTOMER]")
-	s.routed(s.propose(s.payBack("other", 49900, payment("B", "USD", 3))), alone)
+	s.routed(s.propose(s.payBack("rest", 200, payment("A", 3))), alone)
+	s.routed(s.propose(s.payBack("cent", 1, payment("A", 3))), "act_with_approval [FINANCE_APPROVER] [MUCH_FOR_ONE_CUSTOMER]")
+	s.routed(s.propose(s.payBack("other", 49900, payment("B", 3))), alone)
 	s.Advance(25 * time.Hour)
-	s.routed(s.propose(s.payBack("later", 49900, payment("A", "USD", 3))), alone)
+	s.routed(s.propose(s.payBack("later", 49900, payment("A", 3))), alone)
 }
 
 func TestThresholdsHoldInEveryCurrencyAndForNegativeAmounts(t *testing.T) {

@@ -28,7 +28,7 @@ func operations() ([]api.Op, error) {
 		return nil, err
 	}
 	defer d.Close()
-	return d.Host.API.Ops(), nil
+	return d.API.Ops(), nil
 }
 
 type (

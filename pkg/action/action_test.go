@@ -14,11 +14,11 @@ import (
 
 func TestCanonicalKeepsEveryValue(t *testing.T) {
 	for in, want := range map[string]string{
-		`{ "b": 1, "a": [true, null] }`:   `{"a":[true,null],"b":1}`,
-		`{"id": 9007199254740993}`:        `{"id":9007199254740993}`,
-		`[-12345678901234567890123456789]`: `[-12345678901234567890123456789]`,
+		`{ "b": 1, "a": [true, null] }`:     `{"a":[true,null],"b":1}`,
+		`{"id": 9007199254740993}`:          `{"id":9007199254740993}`,
+		`[-12345678901234567890123456789]`:  `[-12345678901234567890123456789]`,
 		`[4.50, 1E2, 2e-3, -0, -0.0, 1E30]`: `[4.5,100,0.002,0,0,1e+30]`,
-		`"\u00e9\/<\u000a"`:               `"é/<\n"`,
+		`"\u00e9\/<\u000a"`:                 `"é/<\n"`,
 	} {
 		if got, err := action.Canonical([]byte(in)); err != nil || string(got) != want {
 			t.Errorf("Canonical(%s) = %s, %v; want %s", in, got, err, want)
@@ -29,13 +29,13 @@ func TestCanonicalKeepsEveryValue(t *testing.T) {
 func TestCanonicalRefusesWhatItWouldChange(t *testing.T) {
 	for in, want := range map[string]string{
 		`{"amount": 0.1000000000000000055}`: "send it as a string",
-		`[9007199254740993.0]`:             "send it as a string",
-		`[1e400]`:                          "send it as a string",
-		`[1e-400]`:                         "send it as a string",
-		`{"a": 1, "\u0061": 2}`:            "duplicate",
+		`[9007199254740993.0]`:              "send it as a string",
+		`[1e400]`:                           "send it as a string",
+		`[1e-400]`:                          "send it as a string",
+		`{"a": 1, "\u0061": 2}`:             "duplicate",
 		"\"\xff\"":                          "invalid UTF-8",
-		`"\ud800"`:                         "surrogate",
-		`{} {}`:                            "after top-level value",
+		`"\ud800"`:                          "surrogate",
+		`{} {}`:                             "after top-level value",
 		strings.Repeat("[", 65) + strings.Repeat("]", 65): "nested more than 64",
 	} {
 		if got, err := action.Canonical([]byte(in)); err == nil || !strings.Contains(err.Error(), want) {

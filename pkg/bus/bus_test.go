@@ -223,3 +223,20 @@ func TestATornCommandSpoilsNoOtherOfItsBatch(t *testing.T) {
 		t.Errorf("counted %d at event %d", count(t, b), b.Seq())
 	}
 }
+
+func TestARefusalNeverRestsOnStaleState(t *testing.T) {
+	store := newStore(t)
+	writer, other := open(t, connect(t, store)), open(t, connect(t, store))
+	for round := range 200 {
+		want := must(increment(t.Context(), writer))(t)
+		err := other.Do(t.Context(), lifecycle.ByInbox, func(tx *lifecycle.Tx) error {
+			if n, _ := counter.Get(tx.View, "n", tx.Now); n != want {
+				return problem.Stale
+			}
+			return counter.Put(tx, "", "seen", want, time.Time{})
+		})
+		if err != nil {
+			t.Fatalf("round %d: %v", round, err)
+		}
+	}
+}

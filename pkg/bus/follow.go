@@ -140,7 +140,10 @@ func (b *Bus) Follow(ctx context.Context, f Follower) error {
 		for end := b.Seq(); *position <= end; {
 			records, err := b.span(ctx, *position, end)
 			if len(records) == 0 {
-				return ignoreAfter(ctx, err)
+				if ctx.Err() != nil {
+					err = nil
+				}
+				return err
 			}
 			if err := f.Take(records); err != nil {
 				return err
@@ -157,11 +160,4 @@ func (b *Bus) span(ctx context.Context, from, to uint64) ([]Record, error) {
 	}
 	records, err := b.read(ctx, from, to)
 	return records[:min(uint64(len(records)), to-from+1)], err
-}
-
-func ignoreAfter(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
 }

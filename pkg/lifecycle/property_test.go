@@ -28,7 +28,9 @@ type player struct {
 	calls []*lc.Proposal
 }
 
-func pick[T any](pl *player, from ...T) T { return from[rapid.IntRange(0, len(from)-1).Draw(pl.rt, "pick")] }
+func pick[T any](pl *player, from ...T) T {
+	return from[rapid.IntRange(0, len(from)-1).Draw(pl.rt, "pick")]
+}
 
 func second[T any](_ T, err error) error { return err }
 

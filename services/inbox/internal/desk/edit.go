@@ -49,8 +49,8 @@ func (t *task) approveUnseen(p *lifecycle.Proposal, a lifecycle.Answer) (*lifecy
 			return seen.Name == f.Name && seen.Source == f.Source && seen.Pin == f.Pin
 		})
 	}
-	if p.Status != lifecycle.StatusPending || !p.Awaits(t.r) || slices.ContainsFunc(p.Route.Facts, unseen) ||
-		confirmed(p.Route.Terms.Retype, t.answer.Confirm) != nil {
+	retyped := confirmed(p.Route.Terms.Retype, t.answer.Confirm) == nil
+	if p.Status != lifecycle.StatusPending || !p.Awaits(t.r) || slices.ContainsFunc(p.Route.Facts, unseen) || !retyped {
 		return p, nil
 	}
 	return t.sayYes(p, a)

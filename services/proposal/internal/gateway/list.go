@@ -107,7 +107,7 @@ func (g *gateway) isMCP(name string) bool { return g.Config.Targets[name].MCP !=
 func objectSchema(schema jsontext.Value) stdjson.RawMessage {
 	var object struct {
 		Type jsontext.Value `json:"type"`
-		Rest jsontext.Value `json:",embed"` //nolint:staticcheck // it knows the option by its earlier name
+		Rest jsontext.Value `json:",embed"`
 	}
 	_ = json.Unmarshal(schema, &object) // an absent schema, or the schema true, takes any object
 	object.Type = jsontext.Value(`"object"`)

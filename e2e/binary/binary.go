@@ -2,10 +2,15 @@
 package binary
 
 import (
+	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/gofrs/flock"
 )
 
 var built sync.Map
@@ -21,6 +26,12 @@ func Path(t testing.TB) string {
 func Tool(t testing.TB, name string) string {
 	t.Helper()
 	build, _ := built.LoadOrStore(name, sync.OnceValues(func() ([]byte, error) {
+		// Otherwise one package's tests would run the file while another's go command still writes it.
+		lock := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("paraph-test-build-%d.lock", os.Getuid())))
+		if err := lock.Lock(); err != nil {
+			return nil, err
+		}
+		defer lock.Close()
 		command := exec.Command("go", "tool", "-n", name)
 		command.Stderr = t.Output()
 		return command.Output()

@@ -51,7 +51,7 @@ func background(t *testing.T, args ...string) (lines *bufio.Scanner, kill func()
 	})
 	return bufio.NewScanner(output), func() {
 		must(t, command.Process.Kill())
-		_ = <-ended // it reports the kill
+		t.Log("killed:", <-ended)
 		ended <- nil
 	}
 }

@@ -85,7 +85,7 @@ func TestAWriteRunsOnceAfterApprovalAcrossAHangUpAndARestart(t *testing.T) {
 	}()
 	id := waiting(t, s)
 	hangUp()
-	_ = <-ended // it reports the hang-up
+	t.Log("hung up:", <-ended)
 	s.Restart()
 	n.expect(t)
 	execute(s, id)

@@ -22,7 +22,8 @@ const (
 // A Person approves, audits or operates.
 type Person struct {
 	// ID names the person in the log.
-	ID   string `json:"id"`
+	ID string `json:"id"`
+	// Name is shown to colleagues.
 	Name string `json:"name"`
 	// Email receives their mail.
 	Email string `json:"email"`
@@ -52,6 +53,7 @@ type Agent struct {
 
 // A Source sends business events.
 type Source struct {
+	// ID has letters, digits, - and _ only.
 	ID string `json:"id"`
 	// KeySHA256 is the hash of its key.
 	KeySHA256 identity.KeyHash `json:"key_sha256"`

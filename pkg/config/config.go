@@ -70,8 +70,10 @@ type Config struct {
 
 // TLS names a certificate and its key, as PEM files.
 type TLS struct {
+	// CertFile has the certificate and its chain.
 	CertFile string `json:"cert_file"`
-	KeyFile  string `json:"key_file"`
+	// KeyFile has its private key.
+	KeyFile string `json:"key_file"`
 }
 
 // secretsOf lists the parts of the file that only one service needs. Elsewhere their variables may be unset.
